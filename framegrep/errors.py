@@ -1,0 +1,27 @@
+"""Every error that bad input can cause. Each message is one line, fit to show to a user."""
+
+
+class FramegrepError(Exception):
+    """The base of all of them."""
+
+
+class SourceError(FramegrepError):
+    """A file or URL cannot be read, or is not in the index."""
+
+
+class ModelError(FramegrepError):
+    """A model cannot be found, fetched or loaded."""
+
+
+class OptionError(FramegrepError, ValueError):
+    """A query or an option makes no sense, or is past a limit."""
+
+
+class DatabaseError(FramegrepError):
+    """The database cannot be opened or written."""
+
+
+def cause(error: BaseException) -> str:
+    """What went wrong, without the path or URL that the operating system and FFmpeg append to it."""
+    text = str(getattr(error, "strerror", None) or error).strip()
+    return text.splitlines()[-1] if text else type(error).__name__

@@ -1,0 +1,1 @@
+"""The LMDB store, and search over it."""

@@ -1,0 +1,90 @@
+"""Sources and their runs.
+
+A source is replaced or removed by switching which run it points to, in one short transaction. The sightings of a run
+that nothing points to are invisible, and are swept away afterwards.
+"""
+
+import hashlib
+from collections.abc import Iterator
+
+from framegrep.errors import DatabaseError
+from framegrep.index import records
+from framegrep.index.database import Transaction
+from framegrep.index.records import Run, Source, number_key, source_key
+from framegrep.spot import models
+from framegrep.spot.engine import Matcher
+
+
+def matcher(txn: Transaction) -> Matcher:
+    return models.load_matcher(txn.setting("kind") or models.LINES)
+
+
+def keyed_digest(txn: Transaction, text: str) -> str:
+    """Tells secrets apart without allowing a guess at one to be checked."""
+    return hashlib.blake2b(text.encode(errors="surrogateescape"), key=txn.setting("secret"), digest_size=4).hexdigest()
+
+
+def source(txn: Transaction, name: str) -> Source | None:
+    data = txn.sources.get(source_key(name))
+    return records.unpack_source(data) if data else None
+
+
+def sources(txn: Transaction) -> Iterator[Source]:
+    return (records.unpack_source(data) for _, data in txn.sources.items())
+
+
+def run(txn: Transaction, number: int | None) -> Run | None:
+    data = txn.runs.get(number_key(number)) if number else None
+    return records.unpack_run(data) if data else None
+
+
+def plan(txn: Transaction, number: int) -> bytes:
+    return txn.plans[number_key(number)]
+
+
+def put_run(txn: Transaction, number: int, record: Run) -> None:
+    txn.runs.put(number_key(number), records.pack(record))
+
+
+def begin(txn: Transaction, location: str, new: Run, packed_plan: bytes) -> tuple[int, Run]:
+    """The run to add spans to: an earlier one if it read the same thing in the same way, or else this new one."""
+    kind = new.settings.model.kind
+    if txn.setting("kind") not in (None, kind):
+        raise DatabaseError(f"the database holds another kind of evidence than {kind}: use a new one, with --db")
+    old = source(txn, new.source) or Source(new.source, location, None, None)
+    for number in (old.pending, old.current):
+        earlier = run(txn, number)
+        if number and earlier and earlier.stamp == new.stamp and earlier.settings.same_as(new.settings):
+            return number, earlier
+    number = txn.next_number("run")
+    txn.set_setting("kind", kind)
+    put_run(txn, number, new)
+    txn.plans.put(number_key(number), packed_plan)
+    _discard(txn, old.pending)
+    _put_source(txn, old._replace(location=location, pending=number))
+    return number, new
+
+
+def finish(txn: Transaction, name: str) -> None:
+    """The pending run is complete: it takes the place of the current one."""
+    if old := source(txn, name):
+        _discard(txn, old.current)
+        _put_source(txn, old._replace(current=old.pending, pending=None))
+
+
+def remove(txn: Transaction, name: str) -> None:
+    if old := source(txn, name):
+        _discard(txn, old.current)
+        _discard(txn, old.pending)
+        txn.sources.delete(source_key(name))
+
+
+def _put_source(txn: Transaction, record: Source) -> None:
+    txn.sources.put(source_key(record.name), records.pack(record))
+
+
+def _discard(txn: Transaction, number: int | None) -> None:
+    if number:
+        txn.runs.delete(number_key(number))
+        txn.plans.delete(number_key(number))
+        txn.garbage.put(number_key(number), b"")

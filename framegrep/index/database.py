@@ -1,0 +1,216 @@
+"""The LMDB environment: its tables, its format version and its transactions."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+import lmdb
+import msgpack
+
+from framegrep.errors import DatabaseError, cause
+
+FORMAT = 1
+FIRST_MAP_SIZE = 1 << 30
+# docs/format.md says what each holds. A set table keeps many values under a key, in order.
+TABLES = ("meta", "sources", "runs", "plans", "garbage", "sightings", "entries", "entry_ids")
+SET_TABLES = ("postings", "occurrences", "links", "backlinks", "seams")
+FIXED_WIDTH = SET_TABLES[:4]
+
+T = TypeVar("T")
+
+
+class Table:
+    """One table within one transaction."""
+
+    def __init__(self, transaction: Any, handle: Any) -> None:
+        self._txn, self._db = transaction, handle
+
+    def get(self, key: bytes) -> bytes | None:
+        value: bytes | None = self._txn.get(key, db=self._db)
+        return value
+
+    def __getitem__(self, key: bytes) -> bytes:
+        if (value := self.get(key)) is None:
+            raise DatabaseError("the database is damaged: run `framegrep check`")
+        return value
+
+    def put(self, key: bytes, value: bytes) -> None:
+        self._txn.put(key, value, db=self._db)
+
+    def delete(self, key: bytes, value: bytes = b"") -> None:
+        """In a set table, that one value, or all of them if none is given."""
+        self._txn.delete(key, value, db=self._db)
+
+    def items(self, prefix: bytes = b"", start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
+        cursor = self._txn.cursor(db=self._db)
+        if cursor.set_range(start or prefix):
+            for key, value in cursor:
+                if not key.startswith(prefix):
+                    return
+                yield key, value
+
+    def values(self, key: bytes, prefix: bytes = b"") -> Iterator[bytes]:
+        cursor = self._txn.cursor(db=self._db)
+        if cursor.set_range_dup(key, prefix) if prefix else cursor.set_key(key):
+            for value in cursor.iternext_dup():
+                if not value.startswith(prefix):
+                    return
+                yield value
+
+    def count(self, key: bytes) -> int:
+        cursor = self._txn.cursor(db=self._db)
+        return int(cursor.count()) if cursor.set_key(key) else 0
+
+    def has(self, key: bytes, value: bytes) -> bool:
+        return bool(self._txn.cursor(db=self._db).set_key_dup(key, value))
+
+    def __len__(self) -> int:
+        return int(self._txn.stat(self._db)["entries"])
+
+
+class Transaction:
+    def __init__(self, transaction: Any, handles: dict[str, Any]) -> None:
+        def table(name: str) -> Table:
+            return Table(transaction, handles[name])
+
+        self.meta, self.sources, self.runs, self.plans = map(table, TABLES[:4])
+        self.garbage, self.sightings, self.entries, self.entry_ids = map(table, TABLES[4:])
+        self.postings, self.occurrences, self.links, self.backlinks, self.seams = map(table, SET_TABLES)
+
+    def setting(self, name: str) -> Any:
+        value = self.meta.get(name.encode())
+        return None if value is None else msgpack.unpackb(value)
+
+    def set_setting(self, name: str, value: object) -> None:
+        self.meta.put(name.encode(), msgpack.packb(value))
+
+    def next_number(self, counter: str) -> int:
+        number: int = (self.setting(counter) or 0) + 1
+        self.set_setting(counter, number)
+        return number
+
+
+class Database:
+    """LMDB allows one environment for a path in a process, so `open` shares it until its last user closes it."""
+
+    _opened: ClassVar[dict[Path, "Database"]] = {}
+    _opening = threading.Lock()
+
+    @classmethod
+    def open(cls, path: Path) -> "Database":
+        path = path.expanduser().resolve()
+        with cls._opening:
+            database = cls._opened[path] = cls._opened.get(path) or cls(path)
+            database._users += 1
+            return database
+
+    @staticmethod
+    def exists(path: Path) -> bool:
+        return (path.expanduser() / "data.mdb").exists()
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._users = self._active = 0
+        self._quiet = threading.Condition()
+        with self._errors():
+            path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # URLs are stored, and may hold passwords.
+            self._env = lmdb.open(os.fspath(path), map_size=FIRST_MAP_SIZE, max_dbs=32, max_readers=1024, mode=0o600)
+            try:
+                self._open_tables()
+            except BaseException:
+                self._env.close()
+                raise
+
+    def _open_tables(self) -> None:
+        env = self._env
+        used = (env.info()["last_pgno"] + 1) * env.stat()["psize"]
+        if (self.path / "data.mdb").stat().st_size < used - env.stat()["psize"] * 64:
+            # Reading a page that is not there would kill the process. LMDB may leave a few free ones unwritten.
+            raise DatabaseError(f"{self.path}: the database file is cut short; restore it, or index into a new one")
+        env.reader_check()  # a reader that was killed would stop pages from being reused
+        if env.stat()["entries"] == 0:
+            with env.begin(write=True) as raw:
+                transaction = Transaction(raw, self._handles(txn=raw))
+                if transaction.setting("format") is None:
+                    transaction.set_setting("format", FORMAT)
+                    transaction.set_setting("secret", os.urandom(16))
+        try:
+            meta = env.open_db(b"meta", create=False)
+        except lmdb.NotFoundError:
+            raise DatabaseError(f"{self.path}: not a framegrep database") from None
+        with env.begin() as raw:
+            found = msgpack.unpackb(Table(raw, meta)[b"format"])
+        if found != FORMAT:
+            raise DatabaseError(f"{self.path}: the database has format {found}, from a newer framegrep; upgrade")
+        self._tables = self._handles(create=False)
+
+    def _handles(self, **options: Any) -> dict[str, Any]:
+        return {
+            name: self._env.open_db(name.encode(), dupsort=name in SET_TABLES, dupfixed=name in FIXED_WIDTH, **options)
+            for name in TABLES + SET_TABLES
+        }
+
+    def close(self) -> None:
+        with self._opening:
+            self._users -= 1
+            if not self._users:
+                del self._opened[self.path]
+                self._env.close()
+
+    @contextmanager
+    def read(self) -> Iterator[Transaction]:
+        """A snapshot. It never waits for a writer."""
+        with self._errors(), self._begin(write=False) as transaction:
+            yield transaction
+
+    def write(self, change: Callable[[Transaction], T]) -> T:
+        """Commit a change. It is made again if the map had to grow, so it must have no other effect."""
+        with self._errors():
+            while True:
+                try:
+                    with self._begin(write=True) as transaction:
+                        return change(transaction)
+                except lmdb.MapFullError:
+                    self._resize(2 * self._env.info()["map_size"])
+
+    @contextmanager
+    def _begin(self, write: bool) -> Iterator[Transaction]:
+        while True:
+            with self._counted():
+                try:
+                    raw = self._env.begin(write=write)
+                except lmdb.MapResizedError:
+                    pass  # by another process
+                else:
+                    with raw:
+                        yield Transaction(raw, self._tables)
+                    return
+            self._resize(0)
+
+    @contextmanager
+    def _counted(self) -> Iterator[None]:
+        with self._quiet:
+            self._active += 1
+        try:
+            yield
+        finally:
+            with self._quiet:
+                self._active -= 1
+                self._quiet.notify_all()
+
+    def _resize(self, size: int) -> None:
+        """Resizing moves the map, so no transaction of this process may be open. Size 0 takes the file's."""
+        with self._quiet:
+            self._quiet.wait_for(lambda: not self._active)
+            self._env.set_mapsize(size)
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (lmdb.Error, OSError) as error:
+            raise DatabaseError(f"{self.path}: {cause(error).removeprefix(f'{self.path}: ')}") from error

@@ -1,0 +1,104 @@
+"""The stored records and their encoding. docs/format.md describes it; a change here needs a new format version."""
+
+import hashlib
+import struct
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import msgpack
+
+from framegrep.geometry import Box, Quad
+from framegrep.settings import Model, Settings
+from framegrep.sighting import Evidence, Motion, Sighting
+
+NUMBER = 4  # bytes, big-endian, so that keys sort as their numbers do
+TENTHS = 10  # places are stored in tenths of a pixel, which msgpack packs in three bytes
+MICROS = 1_000_000
+
+
+class Source(NamedTuple):
+    name: str
+    location: str  # a path, or a URL that is never shown
+    current: int | None  # its complete run
+    pending: int | None  # the run under way
+
+    @property
+    def visible(self) -> int | None:
+        """Old sightings stay searchable until the new ones are complete."""
+        return self.current or self.pending
+
+
+class Run(NamedTuple):
+    """One reading of a source, with one model and one set of options."""
+
+    source: str
+    stamp: str  # differs once the source has changed
+    settings: Settings
+    duration: float
+    spans: int
+    spans_done: int = 0
+    sightings: int = 0
+    tail: tuple[int, ...] = ()  # the sightings that the next span may continue
+    damage: str | None = None
+
+
+def number_key(number: int) -> bytes:
+    return number.to_bytes(NUMBER, "big")
+
+
+def key_number(key: bytes) -> int:
+    return int.from_bytes(key, "big")
+
+
+def sighting_key(run: int, number: int) -> bytes:
+    return struct.pack(">II", run, number)
+
+
+def sighting_id(key: bytes) -> str:
+    return "{}-{}".format(*struct.unpack(">II", key))
+
+
+def digest_key(data: bytes) -> bytes:
+    """Names and contents can be longer than a key may be."""
+    return hashlib.blake2b(data, digest_size=16).digest()
+
+
+def source_key(name: str) -> bytes:
+    return digest_key(name.encode(errors="surrogateescape"))
+
+
+def pack(record: Sequence[Any]) -> bytes:
+    # File names need not be valid UTF-8.
+    return bytes(msgpack.packb(record, unicode_errors="surrogateescape"))
+
+
+def _unpack(data: bytes) -> Any:
+    return msgpack.unpackb(data, use_list=False, unicode_errors="surrogateescape")
+
+
+def unpack_source(data: bytes) -> Source:
+    return Source(*_unpack(data))
+
+
+def unpack_run(data: bytes) -> Run:
+    source, stamp, (model, *options), *rest = _unpack(data)
+    return Run(source, stamp, Settings(Model(*model), *options), *rest)
+
+
+def pack_sighting(sighting: Sighting, entry: bytes) -> bytes:
+    """The id of the entry that holds its content comes first, so that it can be had without unpacking."""
+    start, end, time, quad, (_, layout, quality), motion = sighting
+    first = round(start * MICROS)
+    points = (*quad, motion.before, motion.after, motion.view[:2], motion.view[2:]) if motion else quad
+    places = [round(value * TENTHS) for point in points for value in point]
+    times = first, round(end * MICROS) - first, round(time * MICROS) - first
+    return entry + pack([*times, places, layout, round(quality * 1000)])
+
+
+def unpack_sighting(data: bytes, content: bytes) -> Sighting:
+    first, length, best, places, layout, quality = msgpack.unpackb(data[NUMBER:])
+    values = (value / TENTHS for value in places)
+    points = list(zip(values, values, strict=True))
+    motion = Motion(points[4], points[5], Box(*points[6], *points[7])) if len(points) > 4 else None
+    times = first / MICROS, (first + length) / MICROS, (first + best) / MICROS
+    return Sighting(*times, Quad(*points[:4]), Evidence(content, layout, quality / 1000), motion)

@@ -1,0 +1,148 @@
+"""Answering a query: postings lead to entries, entries to sightings, and sightings merge into hits."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from framegrep.geometry import Box, Quad
+from framegrep.index import catalog, postings, records, sightings
+from framegrep.index.appearances import Appearance, Find, appearances, together
+from framegrep.index.database import Transaction
+from framegrep.index.records import NUMBER, key_number, number_key
+from framegrep.sighting import Hit, Sighting
+from framegrep.spot.engine import THRESHOLD, Match, Question
+
+ORDERS = ("score", "time", "newest")
+FEW_RUNS = 8  # up to this many, each is looked up under an entry instead of filtering all its occurrences
+
+
+class Scope(NamedTuple):
+    """Which hits are wanted."""
+
+    runs: Collection[int] | None = None
+    start: float = -math.inf
+    end: float = math.inf
+    order: str = "score"
+    limit: int | None = None
+
+
+def search(txn: Transaction, question: Question, scope: Scope, *, scan: bool = False) -> list[Hit]:
+    """`scan` passes over the postings, to give the answer that they must agree with."""
+    return _Search(txn, question, scope).hits(scan)
+
+
+def rounded(quad: Quad) -> tuple[Box, Quad]:
+    """A place as it is reported: whole pixels."""
+    quad = Quad(*((round(x), round(y)) for x, y in quad))
+    return Box(*(max(edge, 0) for edge in quad.box)), quad
+
+
+class _Search:
+    def __init__(self, txn: Transaction, question: Question, scope: Scope) -> None:
+        self._txn, self._question, self._scope = txn, question, scope
+        self._matcher = catalog.matcher(txn)
+        self._query = self._matcher.prepare(question)
+        self._names: dict[bytes, str | None] = {}
+        self._found: dict[str, list[Appearance]] = defaultdict(list)
+        self._count = 0
+
+    def hits(self, scan: bool) -> list[Hit]:
+        close: list[Find] = []
+        loose: list[tuple[Match, bytes, bytes]] = []
+        for entry, content in self._candidates(scan):
+            matches, runs_on = self._query.match([content])
+            loose += ((match, entry, content) for match in matches if match.score < THRESHOLD)
+            matches = [match for match in matches if match.score >= THRESHOLD]
+            for key in self._occurrences(entry) if matches or runs_on else ():
+                following = sightings.following(self._txn, key) if runs_on else []
+                if matches or following:
+                    sighting = records.unpack_sighting(self._txn.sightings[key], content)
+                    close += self._finds(key, [sighting], matches)
+                    close += self._run_on([key], [sighting])
+        self._merge(close)
+        self._merge_loose(loose)
+        hits = [self._hit(name, each) for name, found in self._found.items() for each in found if self._wanted(each)]
+        hits.sort(key=lambda hit: (hit.source, hit.start, hit.box[1], hit.box[0]))
+        if self._scope.order != "time":
+            hits.sort(key=lambda hit: -(hit.score if self._scope.order == "score" else hit.start))
+        return hits[: self._scope.limit]
+
+    def _candidates(self, scan: bool) -> Iterable[tuple[bytes, bytes]]:
+        lookups = None if scan else self._query.lookups()
+        if lookups is None:
+            return self._txn.entries.items()
+        return ((entry, self._txn.entries[entry]) for entry in sorted(postings.candidates(self._txn, lookups)))
+
+    def _occurrences(self, entry: bytes) -> Iterator[bytes]:
+        runs = self._scope.runs
+        prefixes = map(number_key, runs) if runs is not None and len(runs) <= FEW_RUNS else [b""]
+        for prefix in prefixes:
+            yield from (key for key in self._txn.occurrences.values(entry, prefix) if self._name(key))
+
+    def _name(self, key: bytes) -> str | None:
+        """The source of a sighting, or None if it is not to be seen."""
+        run = key[:NUMBER]
+        if run not in self._names:
+            number, runs = key_number(run), self._scope.runs
+            record = catalog.run(self._txn, number) if runs is None or number in runs else None
+            source = catalog.source(self._txn, record.source) if record else None
+            self._names[run] = source.name if source and source.visible == number else None
+        return self._names[run]
+
+    def _run_on(self, keys: list[bytes], lines: list[Sighting]) -> Iterator[Find]:
+        for key in sightings.following(self._txn, keys[-1]):
+            if key not in keys:
+                longer = [*lines, sightings.load(self._txn, key)]
+                matches, runs_on = self._query.match([line.evidence.content for line in longer])
+                yield from self._finds(keys[0], longer, matches)
+                if runs_on:
+                    yield from self._run_on([*keys, key], longer)
+
+    def _finds(self, key: bytes, lines: list[Sighting], matches: Iterable[Match]) -> Iterator[Find]:
+        contents = tuple(line.evidence.content for line in lines)
+        for score, parts in matches:
+            places = zip(lines, parts, strict=True)
+            if words := together([line.part(self._matcher.locate(line.evidence, part)) for line, part in places]):
+                yield Find(round(score, 3), key, contents, words)
+
+    def _merge(self, finds: Iterable[Find], *, loose: bool = False) -> None:
+        by_source: dict[str, list[Find]] = defaultdict(list)
+        for find in finds:
+            by_source[self._name(find.key) or ""].append(find)
+        for name, group in by_source.items():
+            for new in appearances(group):
+                if not (loose and any(_hides(old, new) for old in self._found[name])):
+                    self._found[name].append(new)
+                    self._count += self._wanted(new)
+
+    def _merge_loose(self, loose: list[tuple[Match, bytes, bytes]]) -> None:
+        """A loose match is other text, so it lengthens no better hit. Best first, until there are enough."""
+        loose.sort(key=lambda each: -each[0].score)
+        for score, group in groupby(loose, lambda each: round(each[0].score, 3)):
+            enough = self._scope.order == "score" and self._count >= (self._scope.limit or math.inf)
+            if enough or score < self._question.min_score:
+                return
+            finds: list[Find] = []
+            for match, entry, content in group:
+                for key in self._occurrences(entry):
+                    finds += self._finds(key, [records.unpack_sighting(self._txn.sightings[key], content)], [match])
+            self._merge(finds, loose=True)
+
+    def _wanted(self, found: Appearance) -> bool:
+        in_time = found.start <= self._scope.end and (found.end > self._scope.start or found.start >= self._scope.start)
+        return in_time and found.best.score >= self._question.min_score
+
+    def _hit(self, name: str, found: Appearance) -> Hit:
+        score, key, contents, words = found.best
+        lines = [text for text in map(self._matcher.text, contents) if text is not None]
+        times = round(found.start, 6), round(found.end, 6), words.time
+        text = " ".join(lines) if lines else None
+        return Hit(self._question.text, name, records.sighting_id(key), *times, score, text, *rounded(words.quad))
+
+
+def _hides(better: Appearance, other: Appearance) -> bool:
+    """Whether the other is only a worse reading of the same words at the same time."""
+    inside = better.start <= other.start and other.end <= better.end
+    return inside and better.best.words.quad_at(other.best.words.time).overlap(other.best.words.quad) > 0.5

@@ -1,0 +1,94 @@
+"""The protocol between an engine and everything else.
+
+The spotter is the heavy half and runs in workers. The matcher is the light half and is all that a search loads.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from framegrep.geometry import Box, Quad
+from framegrep.sighting import Evidence
+
+if TYPE_CHECKING:
+    from framegrep.spot.imaging import Image
+
+THRESHOLD = 0.8
+"""The default least score. Every engine gives at least this to what it takes for the query itself."""
+
+
+class Reading(NamedTuple):
+    quad: Quad  # turned the way the text runs
+    evidence: Evidence
+
+
+class Spotter(Protocol):
+    def propose(self, image: Image) -> list[Quad]:
+        """The regions of a BGR image that may hold text. The caller chooses the scale."""
+
+    def describe(self, image: Image, quad: Quad) -> Reading | None:
+        """The evidence for one region, or None if it holds no text after all."""
+
+
+class Question(NamedTuple):
+    """A query as the user gave it."""
+
+    text: str
+    min_score: float = THRESHOLD
+    word: bool = False
+    exact: bool = False
+    regex: bool = False
+
+
+class Lookup(NamedTuple):
+    """The contents that are filed under a gram of each clause, or of `need` clauses if that is given."""
+
+    clauses: Sequence[Sequence[str]]
+    need: int | None = None
+    depth: int | None = None  # read only this many of each gram's postings, the heaviest first
+
+
+Part = tuple[int, int]
+"""Some of a content, in the engine's own terms: a run of characters, or of hypotheses."""
+
+
+class Match(NamedTuple):
+    score: float
+    parts: tuple[Part, ...]  # one for each content that was matched
+
+
+class Outcome(NamedTuple):
+    matches: Sequence[Match]
+    runs_on: bool = False  # a match may end in text that follows
+
+
+class Query(Protocol):
+    def lookups(self) -> Sequence[Lookup] | None:
+        """Between them, these reach every content where a match at the threshold begins. None asks for a scan."""
+
+    def match(self, contents: Sequence[bytes]) -> Outcome:
+        """The matches that begin in the first of some adjacent regions and end in the last."""
+
+
+class Matcher(Protocol):
+    def prepare(self, question: Question) -> Query:
+        """Raises OptionError for a question that this engine cannot answer."""
+
+    def grams(self, content: bytes) -> Mapping[str, float]:
+        """The n-grams to file a content under, with weights from 0 to 1."""
+
+    def seam_grams(self, content: bytes, following: bytes) -> Mapping[str, float]:
+        """More n-grams to file a content under, for phrases that run on into a region that follows it."""
+
+    def text(self, content: bytes) -> str | None:
+        """The line as read, if this engine reads."""
+
+    def locate(self, evidence: Evidence, part: Part) -> Box:
+        """Where a part lies, in fractions of its region."""
+
+    def same(self, content: bytes, other: bytes) -> bool:
+        """Whether two descriptions could be of the same text."""
+
+    def trim(self, evidence: Evidence, left: float, right: float) -> tuple[Evidence, Box] | None:
+        """The whole words between two fractions of a region's width, and where they lie."""

@@ -1,0 +1,38 @@
+"""Cutting regions out of pictures."""
+
+from typing import cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from framegrep.geometry import Box, Quad
+
+Image = NDArray[np.uint8]
+Floats = NDArray[np.float32]
+
+
+def pixels(box: Box, step: int = 1) -> tuple[slice, slice]:
+    """The rows and columns that a box touches, in an array with one cell for each `step` pixels."""
+    x0, y0, x1, y1 = (max(edge / step, 0) for edge in box)
+    return slice(int(y0), -int(-y1 // 1)), slice(int(x0), -int(-x1 // 1))
+
+
+def resize(image: Image, width: int, height: int) -> Image:
+    # Halving is vectorised; averaging over any other factor is ten times slower.
+    while image.shape[1] >= 2 * width and image.shape[0] >= 2 * height:
+        half = image.shape[1] // 2, image.shape[0] // 2
+        image = cast(Image, cv2.resize(image, half, interpolation=cv2.INTER_LINEAR))
+    if image.shape[:2] == (height, width):
+        return image
+    return cast(Image, cv2.resize(image, (width, height), interpolation=cv2.INTER_LINEAR))
+
+
+def straighten(image: Image, quad: Quad, width: int, height: int, *, sharp: bool = False) -> Image:
+    """The region as an upright image of that size."""
+    (x, y), (rx, ry), _, (bx, by) = quad
+    ux, uy, vx, vy = (rx - x) / width, (ry - y) / width, (bx - x) / height, (by - y) / height
+    # Corners lie between pixels, while OpenCV maps pixel centres.
+    matrix = np.array([[ux, vx, x + (ux + vx - 1) / 2], [uy, vy, y + (uy + vy - 1) / 2]])
+    flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_CUBIC if sharp else cv2.INTER_LINEAR)
+    return cast(Image, cv2.warpAffine(image, matrix, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE))

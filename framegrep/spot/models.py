@@ -1,0 +1,73 @@
+"""From `--model` to an engine. The only module that knows which engines there are.
+
+Imports are late, so that a search loads no network and an index run in which nothing changed loads next to nothing.
+"""
+
+import logging
+from pathlib import Path
+
+from framegrep.errors import DatabaseError, ModelError
+from framegrep.settings import Model
+from framegrep.spot.engine import Matcher, Spotter
+from framegrep.spot.scripts import scripts_of_alphabet
+
+LINES = "lines"  # the kind of evidence that the neural engine makes
+PPOCR_SCRIPTS = frozenset({"LATIN", "CJK", "HIRAGANA", "KATAKANA"})
+
+log = logging.getLogger(__name__)
+
+
+def resolve(name: str) -> Model:
+    """Find the model, downloading it if need be."""
+    from framegrep.spot.neural import download, folder
+
+    if name == "auto":
+        try:
+            return resolve("ppocr")
+        except download.Unreachable as error:
+            if not folder.BUILTIN.is_dir():
+                raise ModelError(f"{error}; give a model folder with --model") from error
+            log.warning("using the built-in model: PP-OCR is not cached and cannot be downloaded")
+            return resolve("builtin")
+    if name == "ppocr":
+        download.fetch()
+    elif name != "builtin":
+        if not Path(name).expanduser().is_dir():
+            raise ModelError(f"unknown model {name!r}: choose auto, ppocr, builtin or a model folder")
+        name = str(Path(name).expanduser().resolve())
+    path = _folder(name)
+    return Model(name, LINES, folder.digest(path), scripts_of_alphabet(folder.alphabet(path)))
+
+
+def better_than(model: Model) -> str | None:
+    """The name of a better model that is here without a download."""
+    if model.name != "builtin":
+        return None
+    from framegrep.spot.neural import download
+
+    return "ppocr" if download.is_cached() else None
+
+
+def able_to_read(scripts: set[str]) -> str | None:
+    """The name of a model that reads all these scripts."""
+    return "ppocr" if scripts <= PPOCR_SCRIPTS else None
+
+
+def load_spotter(model: Model) -> Spotter:
+    from framegrep.spot.neural.spotter import NeuralSpotter
+
+    return NeuralSpotter(_folder(model.name))
+
+
+def load_matcher(kind: str) -> Matcher:
+    if kind != LINES:
+        raise DatabaseError(f"this version of framegrep cannot search evidence of the kind {kind!r}: upgrade it")
+    from framegrep.spot.neural.matcher import LineMatcher
+
+    return LineMatcher()
+
+
+def _folder(name: str) -> Path:
+    from framegrep.spot.neural import download, folder
+
+    return {"ppocr": download.cache(), "builtin": folder.BUILTIN}.get(name, Path(name))

@@ -1,0 +1,63 @@
+"""Finding lines of text with a segmentation network."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from framegrep.geometry import Quad
+from framegrep.spot.imaging import Image
+from framegrep.spot.neural import folder
+from framegrep.spot.neural.network import Network
+
+MEAN = np.array([0.485, 0.456, 0.406], np.float32)[:, None, None] * 255
+SCALE = 1 / (np.array([0.229, 0.224, 0.225], np.float32)[:, None, None] * 255)
+# Each new input shape costs time and memory to set up, so images are padded to a few.
+SIDES = (32, 64, 96, 128, 192, 256, 320, 384, 512, 640, 736, 960)
+
+
+class Detector:
+    def __init__(self, model: Path) -> None:
+        self._network = Network(model / folder.DETECTOR)
+        self._least_pixel, self._least_mean, self._growth = folder.thresholds(model)
+
+    def __call__(self, image: Image) -> list[Quad]:
+        height, width = image.shape[:2]
+        batch = np.zeros((1, 3, _padded(height), _padded(width)), np.float32)
+        inside = batch[0, :, :height, :width]
+        inside[:] = cv2.split(image)
+        inside -= MEAN
+        inside *= SCALE
+        scores = self._network(batch)[0][0, 0]
+        step = batch.shape[2] // scores.shape[0]
+        if step > 1:  # a small map gives coarse boxes
+            scores = cv2.resize(scores, None, fx=step, fy=step, interpolation=cv2.INTER_LINEAR)
+        scores = scores[:height, :width]
+        mask = (scores > self._least_pixel).view(np.uint8)
+        quads = []
+        for contour in cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
+            x, y, w, h = cv2.boundingRect(contour)
+            if min(w, h) < 3:
+                continue
+            shape = np.zeros((h, w), np.uint8)
+            cv2.fillPoly(shape, [contour], 1, offset=(-x, -y))
+            if cv2.mean(scores[y : y + h, x : x + w], shape)[0] >= self._least_mean:
+                quads.append(self._grown(cv2.minAreaRect(contour)))
+        return quads
+
+    def _grown(self, rectangle: cv2.typing.RotatedRect) -> Quad:
+        """The map shows each line shrunk. This is the line itself, with its top edge the more level one."""
+        (x, y), (width, height), angle = rectangle
+        quarters = round(angle / 90)
+        angle -= 90 * quarters
+        if quarters % 2:
+            width, height = height, width
+        margin = self._growth * width * height / (2 * (width + height))
+        width, height = width + 2 * margin, height + 2 * margin
+        cos, sin = float(np.cos(np.radians(angle))), float(np.sin(np.radians(angle)))
+        corners = ((u * width / 2, v * height / 2) for u, v in ((-1, -1), (1, -1), (1, 1), (-1, 1)))
+        return Quad(*((x + 0.5 + u * cos - v * sin, y + 0.5 + u * sin + v * cos) for u, v in corners))
+
+
+def _padded(side: int) -> int:
+    return next((size for size in SIDES if size >= side), -(-side // 160) * 160)

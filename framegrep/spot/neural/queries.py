@@ -1,0 +1,129 @@
+"""The kinds of query that lines can answer."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import accumulate, pairwise
+
+from framegrep import limits
+from framegrep.errors import OptionError
+from framegrep.spot.engine import THRESHOLD, Lookup, Match, Outcome, Part, Question
+from framegrep.spot.neural import alignment, grams, line
+from framegrep.spot.neural.folding import Folded, fold, join
+
+LOOSE = THRESHOLD - 0.01  # the best score of a match that the threshold does not forgive
+SCAN_BELOW = 0.5  # matches this loose need share no gram with the query
+
+
+@lru_cache(maxsize=1 << 14)
+def folded(content: bytes) -> Folded:
+    return fold(*line.unpack(content))
+
+
+def _matches(found: Iterable[tuple[float, int, int]], lines: Sequence[Folded]) -> list[Match]:
+    """From scores and spans of the joined text: the best that do not overlap and that touch every line."""
+    offsets = [0, *accumulate(len(each.text) + 1 for each in lines)]
+    taken: list[Part] = []
+    matches = []
+    for score, first, last in sorted(found, key=lambda each: (-each[0], each[1])):
+        parts = tuple((max(first, start) - start, min(last, end - 1) - start) for start, end in pairwise(offsets))
+        if all(a < b for a, b in parts) and all(last <= a or b <= first for a, b in taken):
+            taken.append((first, last))
+            matches.append(Match(score, parts))
+    return matches
+
+
+class Phrase:
+    """The default: words, whatever their case, accents, punctuation and spaces."""
+
+    def __init__(self, question: Question) -> None:
+        self._question, self._query = question, fold(question.text)
+        if not self._query.key:
+            raise OptionError(f"the query {question.text!r} has no letter or digit: look for symbols with --exact")
+
+    def lookups(self) -> list[Lookup] | None:
+        key, least = self._query.key, self._question.min_score
+        found = grams.lookups(key, alignment.allowance(self._query) > 0)
+        if found is None or least < SCAN_BELOW:
+            return None
+        if least < THRESHOLD and len(key) >= grams.SIZE:
+            found.append(grams.loose_lookup(key, edits=round(len(key) * (1 - least / LOOSE))))
+        return found
+
+    def match(self, contents: Sequence[bytes]) -> Outcome:
+        query, lines = self._query, [folded(content) for content in contents]
+        text = join(lines)
+        seams = list(accumulate(len(each.key) for each in lines))
+        found, runs_on = [], False
+        for path in alignment.paths(query, text, seams[0]):
+            if len(lines) > 1 and not all(any(a <= at < b for at in path) for a, b in pairwise(seams)):
+                continue
+            if len(path) < len(query.key):
+                runs_on = True
+            elif score := alignment.score(query, text, path, self._question.word):
+                found.append((score, text.origin[path[0]], text.origin[path[-1]] + 1))
+        if not found and len(lines) == 1 and text.key and self._question.min_score < THRESHOLD:
+            from framegrep.spot.neural.likeness import likeness  # RapidFuzz is slow to import
+
+            alike, first, last = likeness(query, text, self._question.word)
+            found.append((LOOSE * alike, text.origin[first], text.origin[last - 1] + 1))
+        return Outcome(_matches(found, lines) if found else (), runs_on)
+
+
+class Exact:
+    """The characters as typed. Only the amount of white space between words is free."""
+
+    def __init__(self, question: Question) -> None:
+        self._words = unicodedata.normalize("NFC", question.text).split()
+        pattern = r"\s+".join(map(re.escape, self._words))
+        if self._words[0][0].isdigit():
+            pattern = rf"(?<!\d)(?<!\d[.,]){pattern}"
+        if self._words[-1][-1].isdigit():
+            pattern += r"(?![.,]?\d)"
+        self._pattern = re.compile(_whole(pattern) if question.word else pattern)
+
+    def lookups(self) -> list[Lookup] | None:
+        # The first line of a phrase might give it nothing but punctuation.
+        return grams.lookups(fold(" ".join(self._words)).key, False) if fold(self._words[0]).key else None
+
+    def match(self, contents: Sequence[bytes]) -> Outcome:
+        lines = [folded(content) for content in contents]
+        text = "\n".join(each.text for each in lines)
+        found = [(_score(text, *match.span()), *match.span()) for match in self._pattern.finditer(text)]
+        flat, later = text.replace("\n", " "), len(text) - len(lines[0].text)
+        heads = (" ".join(self._words[:count]) for count in range(1, len(self._words)))
+        return Outcome(_matches(found, lines), any(len(head) > later and flat.endswith(head) for head in heads))
+
+
+class Pattern:
+    """A regular expression, matched within each line."""
+
+    def __init__(self, question: Question) -> None:
+        import regex  # slow to import, but unlike `re` it can time out
+
+        try:
+            pattern = _whole(question.text) if question.word else question.text
+            self._pattern = regex.compile(pattern, 0 if question.exact else regex.IGNORECASE)
+        except (regex.error, RecursionError, OverflowError) as error:
+            raise OptionError(f"bad regular expression {question.text!r}: {error}") from error
+
+    def lookups(self) -> None:
+        return None
+
+    def match(self, contents: Sequence[bytes]) -> Outcome:
+        text = line.unpack(contents[0])[0]
+        try:
+            spans = [match.span() for match in self._pattern.finditer(text, timeout=limits.REGEX_SECONDS)]
+        except TimeoutError:
+            raise OptionError(f"the regular expression took over {limits.REGEX_SECONDS:g} s on one line") from None
+        return Outcome([Match(_score(text, *span), (span,)) for span in spans if span[0] < span[1]])
+
+
+def _whole(pattern: str) -> str:
+    return rf"(?<!\w)(?:{pattern})(?!\w)"
+
+
+def _score(text: str, first: int, last: int) -> float:
+    open_ends = sum(0 < at < len(text) and text[at - 1 : at + 1].isalnum() for at in (first, last))
+    return 1 - alignment.open_cost(open_ends)

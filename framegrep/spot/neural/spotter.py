@@ -1,0 +1,67 @@
+"""The heavy half of the neural engine."""
+
+from pathlib import Path
+from statistics import fmean
+
+from framegrep.geometry import Quad
+from framegrep.sighting import Evidence
+from framegrep.spot.engine import Reading
+from framegrep.spot.imaging import Image
+from framegrep.spot.neural import line
+from framegrep.spot.neural.detector import Detector
+from framegrep.spot.neural.reader import Character, Reader
+
+UNSURE = 0.7  # below this confidence a character may be another, or none
+CLEAR = 0.95  # a reading of this quality is not tried the other way round
+# Wheels, windows and fence posts read as one or two characters, so short readings must be surer.
+LEAST_CONFIDENCE = {1: 0.9, 2: 0.75}
+LEAST_CONFIDENCE_OTHERWISE = 0.5
+
+
+class NeuralSpotter:
+    def __init__(self, model: Path) -> None:
+        self._detector, self._reader = Detector(model), Reader(model)
+
+    def propose(self, image: Image) -> list[Quad]:
+        return self._detector(image)
+
+    def describe(self, image: Image, quad: Quad) -> Reading | None:
+        best, best_weight = None, 0.0
+        for turned in _directions(quad):
+            characters = _tidied(self._reader(image, turned))
+            confidences = [char.confidence for char in characters if char.text.isalnum()]
+            if not confidences:
+                continue
+            mean = fmean(confidences)
+            if mean < LEAST_CONFIDENCE.get(len(confidences), LEAST_CONFIDENCE_OTHERWISE):
+                continue
+            quality = (mean + min(confidences)) / 2
+            # A column read as one tall letter can be sure of it, so length counts too.
+            if (weight := mean * min(len(confidences), 3)) > best_weight:
+                best, best_weight = Reading(turned, _evidence(characters, quality)), weight
+            if quality >= CLEAR and len(confidences) > 2:
+                break
+        return best
+
+
+def _directions(quad: Quad) -> list[Quad]:
+    """A tall region is a line that runs down or up, or a single letter."""
+    tallness = quad.height / quad.width
+    return [quad] * (tallness < 3) + [quad.turn(1), quad.turn(3)] * (tallness > 1.5)
+
+
+def _tidied(characters: list[Character]) -> list[Character]:
+    """With single plain spaces, and none at the ends."""
+    kept: list[Character] = []
+    for char in characters:
+        if not char.text.isspace():
+            kept.append(char)
+        elif kept and kept[-1].text != " ":
+            kept.append(char._replace(text=" "))
+    return kept[:-1] if kept and kept[-1].text == " " else kept
+
+
+def _evidence(characters: list[Character], quality: float) -> Evidence:
+    text = "".join(char.text for char in characters)
+    unsure = [index for index, char in enumerate(characters) if char.confidence < UNSURE and char.text.isalnum()]
+    return line.pack(text, unsure, [char.centre for char in characters], quality)

@@ -1,0 +1,115 @@
+"""What users point at: files, folders and URLs, and the names they are known by."""
+
+import os
+import re
+import stat
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from framegrep.errors import SourceError, cause
+
+# In a folder, only these are tried. A file that is named is tried whatever it is called.
+MEDIA_SUFFIXES = frozenset(
+    """.264 .265 .3g2 .3gp .asf .avi .dav .divx .dv .f4v .flv .gxf .h264 .h265 .hevc .ivf .m1v .m2t .m2ts .m2v .m4v
+    .mjpeg .mjpg .mkv .mod .mov .mp4 .mpe .mpeg .mpg .mts .mxf .nut .ogv .qt .rm .rmvb .ts .vob .webm .wmv .wtv .y4m
+    .apng .avif .bmp .gif .heic .heif .jfif .jp2 .jpe .jpeg .jpg .pgm .png .ppm .tif .tiff .webp""".split()  # noqa: SIM905
+)
+_URL = re.compile(r"(?:(?P<name>[^=/]+)=)?(?P<url>(?P<scheme>[A-Za-z][A-Za-z0-9+.-]+)://.*)", re.DOTALL)
+
+Digest = Callable[[str], str]
+
+
+class Input(NamedTuple):
+    name: str
+    location: str  # a path, or a URL that is never shown
+    size: int = 0
+    stamp: str = ""  # of a URL, only its server knows
+
+
+class Failure(NamedTuple):
+    name: str
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.cause}"
+
+
+def is_url(location: str) -> bool:
+    return _URL.fullmatch(location) is not None
+
+
+def name_of(given: str, digest: Digest) -> str:
+    """A file's absolute path. A secret can sit in any part of a URL, so its name holds only the host and file name."""
+    if not (parts := _URL.fullmatch(given)):
+        return os.path.realpath(os.path.expanduser(given))  # noqa: PTH111
+    if parts["name"]:
+        return parts["name"]
+    try:
+        url = urlsplit(parts["url"])
+        # After an unescaped / or # in a password, what looks like the host is the user's name.
+        host = url.hostname if "@" not in url.path + url.query + url.fragment else None
+    except ValueError:
+        url, host = urlsplit(""), None
+    file = PurePosixPath(unquote(url.path))
+    shown = f"/{file.name}" if host and file.suffix.lower() in MEDIA_SUFFIXES else ""
+    return f"{host or 'url'}-{digest(parts['url'])}{shown}"
+
+
+def stamp_of(status: os.stat_result) -> str:
+    return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+def expand(paths: Iterable[str], digest: Digest) -> list[Input | Failure]:
+    """Each source once, in the order given; within a folder, by name."""
+    found: dict[str, Input | Failure] = {}
+    for path in paths:
+        for item in _expand(path, digest):
+            earlier = found.setdefault(item.name, item)
+            if isinstance(item, Input) and isinstance(earlier, Input) and item.location != earlier.location:
+                raise SourceError(f"{item.name}: one name is given to two URLs")
+    return list(found.values())
+
+
+def _expand(given: str, digest: Digest) -> Iterator[Input | Failure]:
+    name = name_of(given, digest)
+    if parts := _URL.fullmatch(given):
+        if parts["scheme"].lower() in ("http", "https"):
+            yield Input(name, parts["url"])
+        else:
+            yield Failure(name, f"only http and https URLs can be indexed, not {parts['scheme']}")
+    elif not given:
+        yield Failure("''", "an empty path")
+    elif os.path.isdir(name):  # noqa: PTH112
+        files = list(_walk(Path(name), set()))
+        yield from files or [Failure(name, "no video or image files in this folder")]
+    else:
+        yield _file(name)
+
+
+def _file(path: str) -> Input | Failure:
+    try:
+        status = Path(path).stat()
+    except OSError as error:
+        return Failure(path, cause(error))
+    if not stat.S_ISREG(status.st_mode):
+        return Failure(path, "not a regular file")
+    return Input(path, path, status.st_size, stamp_of(status)) if status.st_size else Failure(path, "the file is empty")
+
+
+def _walk(folder: Path, seen: set[Path]) -> Iterator[Input | Failure]:
+    """Links are followed, each folder once. Hidden files are left out: ._clip.mp4 is macOS's, and no video."""
+    seen.add(folder)
+    try:
+        children = sorted(child for child in folder.iterdir() if not child.name.startswith("."))
+    except OSError as error:
+        yield Failure(str(folder), cause(error))
+        return
+    for child in children:
+        real = Path(os.path.realpath(child))
+        if os.path.isdir(real):  # noqa: PTH112
+            if real not in seen:
+                yield from _walk(real, seen)
+        elif child.suffix.lower() in MEDIA_SUFFIXES:
+            yield _file(str(real))

@@ -1,0 +1,200 @@
+"""Demuxing and decoding one file with PyAV."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from fractions import Fraction
+from typing import Any
+
+import av
+from av.container import InputContainer
+
+from framegrep import limits
+from framegrep.errors import SourceError, cause
+from framegrep.stream.clock import Clock
+from framegrep.stream.inputs import is_url
+from framegrep.stream.plan import Key, Plan
+from framegrep.stream.remote import RemoteFile
+
+# FFmpeg renders text files as video, and follows playlists to other files and hosts.
+NOT_MEDIA = {"tty", "bin", "xbin", "idf", "adf", "concat", "hls", "dash", "imf"}
+# These have no index, so a seek by time guesses; and a recorder may restart their clock.
+BROADCAST = {"mpegts", "mpeg", "mpegvideo"}
+KEY_SPACING = 0.9  # seconds; where every frame is a keyframe, only some are listed
+DAMAGED = "some frames are damaged and were left out"
+EPSILON = 1e-6
+
+Timed = tuple[float, float, av.VideoFrame]  # shown from, shown until
+
+
+class Media:
+    def __init__(self, location: str) -> None:
+        self._location = location
+        self.damage: str | None = None
+        self.pixel_aspect = Fraction(1)
+
+    @contextmanager
+    def _open(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+        with ExitStack() as stack:
+            file: Any = stack.enter_context(RemoteFile(self._location)) if is_url(self._location) else self._location
+            # Without `pattern_type`, a name such as 100%d.png stands for a series of images.
+            options = {"protocol_whitelist": "file", "pattern_type": "none", "max_pixels": str(limits.PICTURE_PIXELS)}
+            try:
+                container = stack.enter_context(av.open(file, "r", options=options))
+            except av.FFmpegError as error:
+                known = isinstance(error, av.InvalidDataError | EOFError | ValueError)
+                raise SourceError("not a video or an image, or a damaged one" if known else cause(error)) from None
+            if container.format.name in NOT_MEDIA:
+                raise SourceError("not a video or an image")
+            stream = _main_stream(container)
+            self.pixel_aspect = _fraction(stream.sample_aspect_ratio) or Fraction(1)
+            yield container, stream
+
+    def plan(self, alive: Callable[[], None] = lambda: None) -> Plan:
+        """One pass over the packets, without decoding."""
+        with self._open() as (container, stream):
+            base, origin = _fraction(stream.time_base), (container.start_time or 0) / av.time_base
+            clock = Clock(base, container.format.name in BROADCAST)
+            keys: list[Key] = []
+            count, end, timed = 0, 0.0, container.format.name != "avi"  # AVI keeps no presentation times
+            for packet in self._packets(container, stream):
+                alive()
+                count += 1
+                if packet.pts is None:
+                    timed = False
+                    end += float((packet.duration or 0) * base) or 1 / _rate(stream)
+                    continue
+                shift = clock.advance(packet.pts, packet.dts, packet.duration or 0)
+                time = round(float((packet.pts + shift) * base) - origin, 6)
+                end = max(end, time + (float((packet.duration or 0) * base) or 1 / _rate(stream)))
+                if packet.is_keyframe and time >= (keys[-1].time + KEY_SPACING if keys else 0):
+                    keys.append(Key(time, packet.pts, packet.pos, packet.size, shift))
+            if not count:
+                raise SourceError("it holds no frames")
+            if count == 1 and not _is_video(container):
+                return Plan(0.0, origin, ())
+            if container.format.name == "avi" and not stream.codec_context.has_b_frames:
+                timed = True
+            return Plan(round(end, 6), origin, tuple(keys) if timed else (), self._truncation(container, stream, end))
+
+    def _truncation(self, container: InputContainer, stream: av.VideoStream, end: float) -> str | None:
+        stated = float((stream.duration or 0) * _fraction(stream.time_base))
+        if not stated and len(container.streams) == 1:
+            stated = (container.duration or 0) / av.time_base - max(container.start_time or 0, 0) / av.time_base
+        if container.format.name not in BROADCAST and stated > end + 1:
+            return f"the file is cut short: it holds {end:.1f} s of {stated:.1f} s"
+        return self.damage
+
+    def _packets(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet[Any]]:
+        try:
+            yield from (packet for packet in container.demux(stream) if packet.size)
+        except av.FFmpegError as error:
+            self.damage = f"the file cannot be read to its end ({cause(error)})"
+
+    def frames(self, plan: Plan, start: float = 0.0) -> Iterator[Timed]:
+        """From the frame that is shown at `start` to the last."""
+        earlier = [key for key in plan.keys[1:] if key.time <= start + EPSILON]
+        # A keyframe may only begin a gradual refresh, and yield no picture until later. Then go further back.
+        for key in [*earlier[:-4:-1], None]:
+            frames = self._lasting(self._decode(plan, key))
+            first = next(frames, None)
+            if key is None or (first and first[0] <= start + EPSILON):
+                shown = itertools.chain([first] if first else [], frames)
+                yield from (timed for timed in shown if timed[1] > start + EPSILON or not plan.duration)
+                return
+
+    @staticmethod
+    def _lasting(frames: Iterator[Timed]) -> Iterator[Timed]:
+        """A frame is shown until the next one, whatever length it claims."""
+        last = None
+        for timed in frames:
+            if last and timed[0] > last[0]:
+                yield last[0], timed[0], last[2]
+            if not last or timed[0] >= last[0]:
+                last = timed
+        if last:
+            yield last
+
+    def _decode(self, plan: Plan, key: Key | None) -> Iterator[Timed]:
+        with ExitStack() as stack:
+            container, stream = stack.enter_context(self._open())
+            packets = self._packets(container, stream)
+            if key and not (packets := self._seek(container, stream, key)):  # type: ignore[assignment]
+                # Passing over packets from the start is slower than a seek, but cannot land late.
+                container, stream = stack.enter_context(self._open())
+                packets = itertools.dropwhile(lambda packet: not _is_key(packet, key), self._packets(container, stream))
+            decoder, base = stream.codec_context, _fraction(stream.time_base)
+            decoder.thread_count = 1  # there is a worker for each core
+            clock = Clock(base, container.format.name in BROADCAST, key.shift if key else 0)
+            seconds, usual, due = float(base), 1 / _rate(stream), 0.0
+            reordered = container.format.name == "avi" and not plan.keys
+            for packet in itertools.chain(packets, [None]):
+                if packet is not None and packet.pts is not None:
+                    shift = clock.advance(packet.pts, packet.dts, packet.duration or 0)
+                    packet.pts += shift
+                try:
+                    frames = decoder.decode(packet)
+                except av.FFmpegError:
+                    # Just after a seek, frames that lean on ones before the keyframe are expected to fail.
+                    self.damage = DAMAGED if due or not key else self.damage
+                    continue
+                for frame in frames:
+                    time = due if frame.pts is None or reordered else max(frame.pts * seconds - plan.origin, 0)
+                    due = time + ((frame.duration or 0) * seconds or usual)
+                    if frame.is_corrupt:
+                        self.damage = DAMAGED
+                    yield (round(time, 6), round(due, 6), frame) if plan.duration else (0.0, 0.0, frame)
+
+    def _seek(self, container: InputContainer, stream: av.VideoStream, key: Key) -> Iterator[av.Packet[Any]] | None:
+        try:
+            if container.format.name in BROADCAST and key.position is not None:
+                container.seek(key.position, unsupported_byte_offset=True)
+            else:
+                container.seek(key.pts, stream=stream)
+        except av.FFmpegError:
+            return None
+        packets = self._packets(container, stream)
+        for packet in packets:
+            if _is_key(packet, key):
+                return itertools.chain([packet], packets)
+            if packet.dts is not None and packet.dts > key.pts:
+                break
+        return None
+
+
+def _is_key(packet: av.Packet[Any], key: Key) -> bool:
+    return packet.pts == key.pts and packet.size == key.size and packet.pos == key.position
+
+
+def _main_stream(container: InputContainer) -> av.VideoStream:
+    """The largest picture. The cover of an audio file is no video."""
+    streams = [each for each in container.streams.video if not each.disposition & av.stream.Disposition.attached_pic]
+    if not streams:
+        raise SourceError("it has sound but no video" if container.streams.audio else "it has no video")
+    streams = [each for each in streams if each.codec_context]
+    if not streams:
+        raise SourceError("its video is in a format that cannot be decoded")
+    stream = max(streams, key=lambda each: each.codec_context.width * each.codec_context.height)
+    width, height = stream.codec_context.width, stream.codec_context.height
+    if width * height > limits.PICTURE_PIXELS:
+        raise SourceError(f"its picture of {width}×{height} is past the limit of {limits.PICTURE_PIXELS:,} pixels")
+    stream.codec_context.options = {"max_pixels": str(limits.PICTURE_PIXELS)}
+    return stream
+
+
+def _is_video(container: InputContainer) -> bool:
+    """Whether a file with a single frame gives it a length."""
+    name = container.format.name
+    return not (name.startswith("image2") or name.endswith("_pipe") or name in ("gif", "mjpeg")) and bool(
+        container.duration and not any(brand in container.metadata.get("major_brand", "") for brand in ("avif", "hei"))
+    )
+
+
+def _fraction(value: Any) -> Fraction:
+    return Fraction(value.numerator, value.denominator) if value else Fraction(0)
+
+
+def _rate(stream: av.VideoStream) -> float:
+    rate = float(_fraction(stream.guessed_rate or stream.average_rate))
+    return rate if 0 < rate < math.inf else 25.0

@@ -1,0 +1,43 @@
+"""The plan of a file: its clock, the keyframes where decoding can begin, and its spans."""
+
+import math
+from typing import NamedTuple
+
+import msgpack
+
+SPAN_SECONDS = 20.0
+
+
+class Key(NamedTuple):
+    """A keyframe, and how to know its packet again."""
+
+    time: float
+    pts: int  # as in the file
+    position: int | None
+    size: int
+    shift: int  # what the clock adds to timestamps here
+
+
+class Plan(NamedTuple):
+    duration: float  # 0 for a still image
+    origin: float  # the file's timestamp, in seconds, where playback begins
+    keys: tuple[Key, ...]  # none if the file must be read in order from its start
+    damage: str | None = None
+
+    @property
+    def spans(self) -> list[tuple[float, float]]:
+        """Start and end times. They depend on the file alone, so that a later run can resume."""
+        every = (SPAN_SECONDS * count for count in range(1, math.ceil(self.duration / SPAN_SECONDS)))
+        cuts = [0.0]
+        for time in (key.time for key in self.keys) if self.keys else every:
+            if time - cuts[-1] >= SPAN_SECONDS - 0.5 and self.duration - time >= SPAN_SECONDS / 4:
+                cuts.append(time)
+        return list(zip(cuts, [*cuts[1:], math.inf], strict=True))
+
+    def pack(self) -> bytes:
+        return bytes(msgpack.packb(self))
+
+    @classmethod
+    def unpack(cls, data: bytes) -> "Plan":
+        duration, origin, keys, damage = msgpack.unpackb(data)
+        return cls(duration, origin, tuple(Key(*key) for key in keys), damage)

@@ -1,0 +1,122 @@
+"""Files on HTTP servers. FFmpeg never sees a URL: its errors would repeat it, secrets and all."""
+
+import base64
+import http.client
+import io
+import string
+import urllib.error
+import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote, unquote_to_bytes, urlsplit
+
+from framegrep import limits
+from framegrep.errors import SourceError, cause
+
+CHUNK = 1 << 20
+ENDLESS = ("multipart/", "mpegurl", "dash+xml")
+
+
+class Head(NamedTuple):
+    size: int  # 0 if the server does not say
+    stamp: str  # empty if the server gives no way to tell that the file has changed
+    seekable: bool
+
+
+@contextmanager
+def _errors() -> Iterator[None]:
+    try:
+        yield
+    except urllib.error.HTTPError as error:
+        error.close()
+        raise SourceError(f"the server answered {error.code} {http.client.responses.get(error.code, '')}") from None
+    except (ValueError, http.client.InvalidURL):
+        raise SourceError("not a valid URL") from None
+    except http.client.HTTPException:
+        raise SourceError("the server broke off its answer") from None
+    except OSError as error:
+        reason = getattr(error, "reason", error)
+        raise SourceError(cause(reason if isinstance(reason, Exception) else error)) from None
+
+
+def _get(url: str, offset: int, last: int | None = None) -> http.client.HTTPResponse:
+    parts = urlsplit(url)
+    login, _, host = parts.netloc.rpartition("@")
+    address = quote(parts._replace(netloc=host, fragment="").geturl(), safe=string.punctuation)
+    request = urllib.request.Request(address, headers={"Range": f"bytes={offset}-{'' if last is None else last}"})
+    request.add_header("User-Agent", "framegrep")
+    if login:  # not passed on to wherever a redirect leads
+        request.add_unredirected_header("Authorization", f"Basic {base64.b64encode(unquote_to_bytes(login)).decode()}")
+    response: http.client.HTTPResponse = urllib.request.urlopen(request, timeout=limits.SILENT_SERVER_SECONDS)
+    return response
+
+
+def head(url: str) -> Head:
+    with _errors(), _get(url, 0, 0) as response:
+        headers = response.headers
+        if any(kind in headers.get("Content-Type", "").lower() for kind in ENDLESS):
+            raise SourceError("a stream or a playlist, not a file")
+        total = headers.get("Content-Range", "").rpartition("/")[2]
+        seekable = response.status == http.HTTPStatus.PARTIAL_CONTENT and total.isdigit()
+        size = int(total) if seekable else int(headers.get("Content-Length", 0))
+        version = headers.get("ETag") or headers.get("Last-Modified") or ""
+        return Head(size, f"{size}:{version}" if size or version else "", seekable)
+
+
+def download(url: str, target: Path) -> Iterator[None]:
+    """For servers that cannot send a part of a file. Yields as it goes, to show that it is alive."""
+    with _errors(), _get(url, 0) as response, target.open("wb") as file:
+        while chunk := response.read1(CHUNK):
+            file.write(chunk)
+            yield
+        if response.length:
+            raise http.client.IncompleteRead(b"")
+
+
+class RemoteFile(io.RawIOBase):
+    """Reads through range requests: one for each jump."""
+
+    def __init__(self, url: str) -> None:
+        self._response: http.client.HTTPResponse | None = None
+        self._url, self._position, self._size = url, 0, head(url).size
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        position = offset + (0, self._position, self._size)[whence]
+        if position != self._position:
+            self._hang_up()
+        self._position = position
+        return position
+
+    def readinto(self, buffer: Any) -> int:
+        with _errors():
+            # A server may drop a connection that idled while frames were being read, so ask once more.
+            for _ in range(2):
+                if self._position >= self._size:
+                    return 0
+                self._response = self._response or _get(self._url, self._position)
+                try:
+                    count = self._response.readinto(buffer)
+                except ConnectionError:
+                    count = 0
+                if count:
+                    self._position += count
+                    return count
+                self._hang_up()
+            raise http.client.IncompleteRead(b"")
+
+    def _hang_up(self) -> None:
+        if self._response:
+            self._response.close()
+        self._response = None
+
+    def close(self) -> None:
+        self._hang_up()
+        super().close()

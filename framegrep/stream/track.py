@@ -1,0 +1,215 @@
+"""One line of text, followed through frames without being read again."""
+
+import math
+from collections.abc import Sequence
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+
+from framegrep.geometry import UNIT, Point, Quad
+from framegrep.sighting import Motion, Sighting, share_in_view
+from framegrep.spot.engine import Reading
+from framegrep.stream.patch import Patch
+from framegrep.stream.picture import Picture
+
+CHANGED = 0.13  # in its worst window; a 3 that becomes an 8 is the least that must count
+CHANGED_MOVING = 0.3  # motion blurs and resamples
+ABSENT = 0.6  # on average along the line
+FOUND = 0.55  # the least fit that is still the same line
+ALIKE = 0.3  # the least fit at which it is worth reading the same place again
+FASTEST = 1.0  # picture widths a second
+LONGEST_EXIT = 1.5  # seconds that a line is given to leave the view, once too little of it is left to follow
+STILL = (0.0, 0.0)
+
+
+class State(Enum):
+    KEPT = "it looks as it did"
+    CHANGED = "something like it is there, which must be read"
+    GONE = "it has left"
+
+
+class Step(NamedTuple):
+    """Where the line was in one frame, as an offset from its patch, and its speed in pixels a second."""
+
+    picture: Picture
+    offset: Point
+    velocity: Point | None  # None until it has been seen in two frames
+
+    def guess(self, time: float) -> Point:
+        (x, y), (vx, vy), elapsed = self.offset, self.velocity or STILL, time - self.picture.time
+        return x + vx * elapsed, y + vy * elapsed
+
+
+class Track:
+    def __init__(self, picture: Picture, quad: Quad, earlier: Sequence[Picture]) -> None:
+        """`earlier` are the frames before this one, oldest first. The track is followed before it is read."""
+        self.view = picture.view
+        self.piece = False  # of a line that is longer than the view
+        self.start, self.end = picture.time, picture.end
+        self.abrupt = True  # whether its last change came between two frames
+        self._best: Sighting | None = None
+        self._first_centre = self._last_centre = quad.centre
+        self._anchor(picture, quad, None)
+        self._noise: float | np.ndarray = 0.0
+        if earlier:
+            step, _ = self._walk(self._step, earlier[-1:])
+            if step.picture is not picture:
+                # One frame gives the speed too roughly, and takes a slow line for a still one.
+                step, _ = self._walk(step, earlier[-4:-1][::-1])
+                self._step = Step(picture, STILL, self._velocity(self._step, step))
+
+    def _anchor(self, picture: Picture, quad: Quad, velocity: Point | None) -> None:
+        self._patch, self._step, self._anchored = Patch(picture.luma, quad), Step(picture, STILL, velocity), picture.time
+
+    @property
+    def quad(self) -> Quad:
+        return self._patch.quad.shift(self._step.offset)
+
+    @property
+    def velocity(self) -> Point | None:
+        return self._step.velocity
+
+    @property
+    def moving(self) -> bool:
+        return self.velocity not in (None, STILL)
+
+    @property
+    def best(self) -> Sighting:
+        assert self._best, "the track has not been read"
+        return self._best
+
+    def quad_at(self, time: float) -> Quad:
+        return self._patch.quad.shift(self._step.guess(time))
+
+    def read_as(self, picture: Picture, reading: Reading) -> None:
+        """Take a reading of this same text. The clearest is kept."""
+        if self._best is None:
+            self._first_centre = reading.quad.centre
+        if self._best is None or reading.evidence.quality > self._best.evidence.quality:
+            self._best = Sighting(0, 0, picture.time, reading.quad, reading.evidence)
+        if reading.quad != self._patch.quad or picture.time != self._anchored:
+            if reading.quad != self.quad:
+                self._noise = float(np.max(self._noise))  # its windows are no longer the same
+            self._anchor(picture, reading.quad, self.velocity)
+        self.end, self._last_centre = picture.end, reading.quad.centre
+
+    def look_back(self, earlier: Sequence[Picture], origin: float) -> None:
+        """Find the first frame with this line among `earlier`. Nothing began before `origin`."""
+        if not earlier or self.velocity is None:
+            return
+        if not self.moving:
+            self.start = self._boundary([self._step.picture, *reversed(earlier)], self._step)[0].time
+            return
+        step, hidden = self._walk(self._step, earlier[::-1], stride=4)
+        self.start = step.picture.time
+        coming_in = step.picture is earlier[0] and self._patch.visible(step.offset, self.view) != UNIT
+        if hidden or coming_in:
+            # A ticker's piece began to come in before the oldest frame that is kept.
+            longest = math.inf if self.piece else LONGEST_EXIT
+            self.start = max(self.start - self._time_to_leave(step, -min(longest, self.start - origin + 1)), origin)
+        self._first_centre = self._patch.quad.shift(step.guess(self.start)).centre
+
+    def follow(self, pictures: Sequence[Picture]) -> State:
+        """Follow it to the last of the buffered frames. Unless it is kept, `end` is when it changed or left."""
+        last, now = self._step, pictures[-1]
+        limit = np.maximum(CHANGED_MOVING if self.moving else CHANGED, 1.25 * self._noise)
+        self._noise = self._noise * (0.97 if self.moving else 0.8)
+        if not self.moving and (self._patch.change(now.luma, last.offset) <= limit).all():
+            return self._keep(Step(now, last.offset, STILL))
+        since = [picture for picture in pictures if picture.time > last.picture.time]
+        step, hidden = self._walk(last, since, stride=len(since) if self.moving else 1)
+        step = step._replace(velocity=self._velocity(last, step) if step.picture is not last.picture else last.velocity)
+        if step.picture is now:
+            change = self._patch.change(now.luma, step.offset)
+            if self._patch.visible(step.offset, self.view) != UNIT and step.velocity != STILL:
+                return self._keep(step)
+            if (change <= limit).all():
+                return self._keep(step)
+            self._noise = np.maximum(self._noise, change)  # matters only if it proves to be a false alarm
+        elif self.moving or (step.velocity not in (None, STILL) and math.dist(step.offset, last.offset) > 3):
+            self.end = step.picture.end + (self._time_to_leave(step, LONGEST_EXIT) if hidden else 0)
+            self._last_centre = self._patch.quad.shift(step.guess(self.end)).centre
+            self._step, self.abrupt = step, False
+            return State.GONE
+        # A still line may have changed before the last look, while the noise in that place hid it.
+        first = last.picture.time if self.moving else self._anchored
+        frames = [picture for picture in pictures if picture.time >= first]
+        shown, self.abrupt = self._boundary(frames, last._replace(velocity=step.velocity) if self.moving else last, True)
+        self.end = shown.end
+        if step.picture is now:
+            self._step = step
+            return State.CHANGED
+        self._step = Step(now, last.offset, last.velocity)
+        return State.CHANGED if self._patch.locate(now.luma, last.offset, 0, UNIT)[1] >= ALIKE else State.GONE
+
+    def _keep(self, step: Step) -> State:
+        self._step, self.end = step, step.picture.end
+        self._last_centre = self._patch.quad.shift(step.guess(self.end)).centre
+        return State.KEPT
+
+    def sighting(self) -> Sighting:
+        best = self.best
+        x, y = best.quad.centre
+        before, after = ((cx - x, cy - y) for cx, cy in (self._first_centre, self._last_centre))
+        moved = max(math.hypot(*before), math.hypot(*after)) > 0.25 * best.quad.thickness
+        motion = Motion(before, after, self.view) if moved else None
+        return best._replace(start=self.start, end=max(self.end, math.nextafter(best.time, math.inf)), motion=motion)
+
+    def _velocity(self, a: Step, b: Step) -> Point:
+        if math.dist(a.offset, b.offset) < max(0.4, self._patch.quad.thickness / 80):  # as finely as it is located
+            return STILL
+        elapsed = b.picture.time - a.picture.time
+        return (b.offset[0] - a.offset[0]) / elapsed, (b.offset[1] - a.offset[1]) / elapsed
+
+    def _walk(self, step: Step, pictures: Sequence[Picture], stride: int = 1) -> tuple[Step, bool]:
+        """Follow it through frames in either direction, skipping some while it is easy to find.
+
+        Returns the last step, and whether it stopped because the line passed out of view.
+        """
+        done, wide = 0, step.velocity is None
+        while done < len(pictures):
+            stride = min(stride, len(pictures) - done)
+            picture = pictures[done + stride - 1]
+            guess, elapsed = step.guess(picture.time), abs(picture.time - step.picture.time)
+            part = self._patch.visible(guess, self.view)
+            if wide:
+                reach = FASTEST * picture.view.width * min(elapsed, 0.1)
+            else:
+                reach = 3 + 0.15 * self._patch.quad.thickness + 0.15 * math.dist(guess, step.offset)
+            offset, fit = self._patch.locate(picture.luma, guess, reach, part) if part else (guess, 0.0)
+            if fit >= FOUND:
+                found = Step(picture, offset, None)
+                step, done, stride = found._replace(velocity=self._velocity(step, found)), done + stride, 2 * stride
+                wide = False
+            elif stride > 1:
+                stride //= 2
+            elif part and not wide:
+                wide = True
+            else:
+                return step, part is None
+        return step, False
+
+    def _time_to_leave(self, step: Step, most: float) -> float:
+        """Until its last pixel is out of view at its present speed, but `most` seconds at most; back if negative."""
+        vx, vy = step.velocity or STILL
+        return abs(most) * share_in_view(self._patch.quad.shift(step.offset).box, (vx * most, vy * most), self.view)
+
+    def _boundary(self, pictures: Sequence[Picture], step: Step, changed: bool = False) -> tuple[Picture, bool]:
+        """The last of these frames that still shows the line, and whether it went all at once.
+
+        A moving background also changes the patch, but little by little: the text's own change is the large jump.
+        """
+        changes = []
+        for picture in pictures:
+            changes.append(self._patch.change(picture.luma, step.guess(picture.time)))
+            if changes[-1].mean() > ABSENT:
+                break
+        if len(changes) < 2:
+            return pictures[0], False
+        series = np.array(changes)
+        jumps, total = np.diff(series, axis=0).max(axis=1), series[-1].max()
+        if jumps.max() >= max(0.4 * total, 0 if changed else CHANGED):
+            return pictures[int(np.argmax(jumps >= 0.6 * jumps.max()))], True
+        # A fade, or no change at all.
+        return pictures[len(changes) - 1 - (changed or series[-1].mean() > ABSENT)], False
