@@ -14,7 +14,11 @@ class ModelError(FramegrepError):
 
 
 class OptionError(FramegrepError, ValueError):
-    """A query or an option makes no sense, or is past a limit."""
+    """An option makes no sense, or is past a limit."""
+
+
+class QueryError(OptionError):
+    """A query does."""
 
 
 class DatabaseError(FramegrepError):

@@ -5,7 +5,7 @@ that nothing points to are invisible, and are swept away afterwards.
 """
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from framegrep.errors import DatabaseError
 from framegrep.index import records
@@ -19,9 +19,10 @@ def matcher(txn: Transaction) -> Matcher:
     return models.load_matcher(txn.setting("kind") or models.LINES)
 
 
-def keyed_digest(txn: Transaction, text: str) -> str:
-    """Tells secrets apart without allowing a guess at one to be checked."""
-    return hashlib.blake2b(text.encode(errors="surrogateescape"), key=txn.setting("secret"), digest_size=4).hexdigest()
+def keyed_digest(txn: Transaction) -> Callable[[str], str]:
+    """Tells secrets apart, without allowing a guess at one to be checked."""
+    key = txn.setting("secret")
+    return lambda text: hashlib.blake2b(text.encode(errors="surrogateescape"), key=key, digest_size=5).hexdigest()
 
 
 def source(txn: Transaction, name: str) -> Source | None:
@@ -52,12 +53,14 @@ def begin(txn: Transaction, location: str, new: Run, packed_plan: bytes) -> tupl
     if txn.setting("kind") not in (None, kind):
         raise DatabaseError(f"the database holds another kind of evidence than {kind}: use a new one, with --db")
     old = source(txn, new.source) or Source(new.source, location, None, None)
-    for number in (old.pending, old.current):
+    for number in (old.pending, old.current) if new.stamp and old.location == location else ():
         earlier = run(txn, number)
         if number and earlier and earlier.stamp == new.stamp and earlier.settings.same_as(new.settings):
             return number, earlier
     number = txn.next_number("run")
     txn.set_setting("kind", kind)
+    # What the models in use can read, so that a search need not look at every source to know.
+    txn.set_setting("scripts", sorted({*map(tuple, txn.setting("scripts") or ()), new.settings.model.scripts}))
     put_run(txn, number, new)
     txn.plans.put(number_key(number), packed_plan)
     _discard(txn, old.pending)
@@ -70,6 +73,17 @@ def finish(txn: Transaction, name: str) -> None:
     if old := source(txn, name):
         _discard(txn, old.current)
         _put_source(txn, old._replace(current=old.pending, pending=None))
+
+
+def abandon(txn: Transaction, name: str, number: int) -> None:
+    """A run has failed. If it has read nothing, it is not left to stand for the source."""
+    old, failed = source(txn, name), run(txn, number)
+    if old and failed and old.pending == number and not failed.spans_done:
+        _discard(txn, number)
+        if old.current:
+            _put_source(txn, old._replace(pending=None))
+        else:
+            txn.sources.delete(source_key(name))
 
 
 def remove(txn: Transaction, name: str) -> None:

@@ -100,8 +100,8 @@ def _link(txn: Transaction, matcher: Matcher, first: bytes, second: bytes) -> No
     postings.post_seam(txn, entry, matcher.seam_grams(txn.entries[entry], txn.entries[other]))
 
 
-def sweep(database: Database) -> bool:
-    """Delete one batch of the sightings of discarded runs. Returns whether there may be more."""
+def sweep(database: Database) -> None:
+    """Delete the sightings of discarded runs, a batch at a time."""
 
     def delete(txn: Transaction) -> bool:
         matcher = catalog.matcher(txn)
@@ -116,4 +116,7 @@ def sweep(database: Database) -> bool:
                 txn.garbage.delete(run)
         return bool(len(txn.garbage))
 
-    return database.write(delete)
+    with database.read() as txn:
+        more = bool(len(txn.garbage))
+    while more:
+        more = database.write(delete)

@@ -73,7 +73,7 @@ class Query(Protocol):
 
 class Matcher(Protocol):
     def prepare(self, question: Question) -> Query:
-        """Raises OptionError for a question that this engine cannot answer."""
+        """Raises QueryError for a question that this engine cannot answer."""
 
     def grams(self, content: bytes) -> Mapping[str, float]:
         """The n-grams to file a content under, with weights from 0 to 1."""

@@ -11,6 +11,14 @@ from framegrep.geometry import Box, Quad
 Image = NDArray[np.uint8]
 Floats = NDArray[np.float32]
 
+# Each new input shape costs a network time and memory to set up, so images come in a few.
+SIDES = (32, 64, 96, 160, 256, 352, 480, 640, 960)
+
+
+def standard_side(side: float) -> int:
+    """The least standard length that is about that long, or longer."""
+    return next((size for size in SIDES if size >= 0.96 * side), -int(-0.96 * side // 320) * 320)
+
 
 def pixels(box: Box, step: int = 1) -> tuple[slice, slice]:
     """The rows and columns that a box touches, in an array with one cell for each `step` pixels."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from framegrep.geometry import UNIT, Box
+from framegrep.geometry import UNIT, Box, Quad
 from framegrep.stream.patch import Patch
 from framegrep.stream.picture import Picture
 from framegrep.stream.track import FOUND, STILL, Track
@@ -29,12 +29,28 @@ def touches(track: Track) -> bool:
     return min(-room.x0, room.x1 - 1) * quad.width < NEAR * quad.height or room.y0 > 0 or room.y1 < 1
 
 
+def hidden(track: Track) -> Quad:
+    """What the gate should not look at: the line, and behind a ticker's piece the words that are too few to read."""
+    quad = track.quad
+    if not track.piece:
+        return quad
+    room, wait = quad.fractions(track.view.quad), (SHORTEST_PIECE + NEAR) * quad.height / quad.width
+    if _speed(track)[0] < 0:
+        return quad.part(Box(0, 0, max(room.x1, 1), 1)) if room.x1 < 1 + wait else quad
+    return quad.part(Box(min(room.x0, 0), 0, 1, 1)) if room.x0 > -wait else quad
+
+
+def _speed(track: Track) -> tuple[float, float]:
+    """Along the line and down, in its heights a second."""
+    quad = track.quad
+    move = quad.fractions([quad.shift(track.velocity or STILL).top_left])
+    return move.x0 * quad.width / quad.height, move.y0
+
+
 def crossing(track: Track, earlier: Sequence[Picture], now: Picture, follows_piece: bool, last: bool) -> Crossing:
     """May narrow the track's view, where it scrolls out from behind something."""
     quad = track.quad
-    move = quad.fractions([quad.shift(track.velocity or STILL).top_left])
-    length = quad.width / quad.height
-    along, down = move.x0 * length, move.y0
+    length, (along, down) = quad.width / quad.height, _speed(track)
     room = quad.fractions(track.view.quad)
     if abs(down) >= max(SLOWEST, abs(along)):
         return Crossing(wait=room.y0 > 0 or room.y1 < 1)

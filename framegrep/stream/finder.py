@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterable, Iterator
 from framegrep.geometry import Box, Quad
 from framegrep.settings import Preset
 from framegrep.spot.engine import Spotter
-from framegrep.spot.imaging import Image, pixels, resize
+from framegrep.spot.imaging import Image, pixels, resize, standard_side
 
 # Line heights, in pixels as the detector sees them.
 WELL_SEEN = 14  # a smaller line has a poor box, and is searched for again at the next scale
+LARGE = 150  # a larger one falls apart into letters
 HUGE = 20  # the smallest scale is only for lines that fill the frame
-CALL_PIXELS = 6000  # a call costs as much as this many more pixels would
+SMALLEST = 10  # pixels of the picture: nothing shorter can be read
+CALL_PIXELS = 8000  # a call costs as much as this many more pixels would
 MOST_GROWTHS = 3
 
 
@@ -38,7 +40,7 @@ class Finder:
         finest = min(preset.fine / side, 2.0)
         doubled = (coarse * 2**power for power in range(1, 4))
         scales = {160 / max(side, 640), coarse, self._native, finest, *(s for s in doubled if s < 0.8 * self._native)}
-        self._scales = sorted(scales)
+        self._scales, self._level = sorted(scales), 0
         self._areas: list[list[Box]] = [[] for _ in self._scales]
 
     def add(self, boxes: list[Box], budget: float) -> None:
@@ -49,7 +51,7 @@ class Finder:
         self._areas[level] += boxes
         # Tall areas may hold letters too large for that scale.
         self._areas[1] += (box for box in boxes if level > 1 and box.height * self._scales[level] > 200)
-        if any(box.height > self._view.height / 3 for box in boxes):
+        if any(min(box.width, box.height) > self._view.height / 3 for box in boxes):
             self._areas[0] = [self._view]
 
     def add_around(self, quad: Quad, least: int = 1) -> None:
@@ -62,20 +64,28 @@ class Finder:
         if size * self._scales[0] >= HUGE:
             self._areas[0] = [self._view]
 
+    def look_closer(self, quad: Quad) -> None:
+        """Search again at a larger scale than the one that gave this line, unless that would show no more."""
+        finer = self._scales[self._level + 1 :]
+        if finer and (finer[0] <= self._native or quad.thickness < WELL_SEEN) and quad.thickness * finer[0] < LARGE:
+            self.add_around(quad, least=self._level + 1)
+
     def __bool__(self) -> bool:
         return any(self._areas)
 
     def find(self, image: Image, untracked: Callable[[Quad, float], Iterable[Quad]]) -> Iterator[Quad]:
         """`untracked` gives the parts of a line that are new, allowing its ends to be that many pixels out."""
         for level, scale in enumerate(self._scales):
+            self._level = level
             for box in _merged([box.clip(self._view) for box in self._areas[level]], CALL_PIXELS / scale**2):
                 for quad in self._whole_lines(image, box, scale, untracked):
                     if level == 0 and quad.thickness * scale < HUGE:
                         continue
-                    if quad.thickness * scale < WELL_SEEN and level + 1 < len(self._scales) and level:
-                        self.add_around(quad, least=level + 1)
-                    else:
-                        yield quad
+                    if quad.thickness * scale >= WELL_SEEN or level + 1 == len(self._scales):
+                        if max(quad.width, quad.height) >= SMALLEST and quad.thickness >= SMALLEST / 2:
+                            yield quad
+                    elif max(quad.width, quad.height) > 1.5 * quad.thickness:  # a speck is no word
+                        self.look_closer(quad)
 
     def _whole_lines(
         self, image: Image, box: Box, scale: float, untracked: Callable[[Quad, float], Iterable[Quad]]
@@ -83,17 +93,27 @@ class Finder:
         """A line that the area cuts is searched for again in a larger one."""
         whole: list[Quad] = []
         for growths in range(MOST_GROWTHS + 1):
+            box = self._filled_out(box, scale)
             quads = [part for quad in propose(self._spotter, image, box, scale) for part in untracked(quad, 3 / scale)]
-            grown = None
+            grown, thinnest = None, math.inf
             for quad in quads:
                 if growths < MOST_GROWTHS and (larger := self._around_cut(quad, box, 4 * 2**growths)):
-                    grown = larger.union(grown or larger)
+                    grown, thinnest = larger.union(grown or larger), min(thinnest, quad.thickness)
                 elif not any(quad.share_in(other) > 0.7 for other in whole):
                     whole.append(quad)
             if grown is None:
                 break
-            box = grown
+            box, scale = grown, min(scale, 2 * WELL_SEEN / thinnest)
         return whole
+
+    def _filled_out(self, box: Box, scale: float) -> Box:
+        """Enlarged to the size that the detector will run at anyway."""
+        view = self._view
+        width = min(standard_side(box.width * scale) / scale, view.width)
+        height = min(standard_side(box.height * scale) / scale, view.height)
+        x = round(min(max((box.x0 + box.x1 - width) / 2, view.x0), view.x1 - width))
+        y = round(min(max((box.y0 + box.y1 - height) / 2, view.y0), view.y1 - height))
+        return Box(x, y, x + int(width), y + int(height))
 
     def _around_cut(self, quad: Quad, area: Box, heights: float) -> Box | None:
         """A larger area, if the line reaches a side of this one that is not a side of the view."""

@@ -20,8 +20,11 @@ from framegrep.spot.imaging import Floats, Image, pixels, resize
 CELL = 8
 LARGEST = 2048  # larger pictures are halved first
 NOISE = 24  # gray levels between a pixel's two neighbours
-LEAST_STILL, LEAST_MOVING = 3.0, 6.0  # mean new edge strength in a cell
-FORGETTING = 0.96  # of how busy a place was, at each look
+LEAST_FAINT, LEAST_STILL, LEAST_MOVING = 2.0, 4.0, 7.0  # mean strength of the new edges around a cell
+FAINT_LOOKS = 4  # faint edges must hold still for this many
+STEADY = 0.6  # the largest share of a place's new edges that may have moved, for the rest to count as still
+LONGEST_SWEEP = 3  # times the preset's interval, while sweeps find nothing
+FORGETTING = 0.96  # of how busy a place was, each time it is compared
 CUT_LIKENESS = 0.5
 SWEEP_CHANGE = 12  # gray levels, in a thumbnail
 
@@ -41,56 +44,74 @@ class Gate:
         rows, columns = (-(-side // CELL) for side in self._size[::-1])
         self._edges: Image | None = None
         self._searched = np.zeros((rows * CELL, columns * CELL), np.uint8)  # the edges that still searches have seen
-        self._still, self._moving = _Habit(rows, columns, reach=1), _Habit(rows, columns, reach=5)
+        self._still, self._moving = _Habit(rows, columns, reach=2), _Habit(rows, columns, reach=6)
         self._thumbnail = self._swept = np.zeros((rows, columns), np.uint8)
-        self._looks = 0
-        self._swept_at = self._cut_at = -np.inf
+        self._faint = np.zeros((rows, columns), np.int32)
+        self._luma: Image | None = None
+        self._looks = self._calm = self._idle_sweeps = 0
+        self._swept_at = self._cut_at = self._changed_at = -np.inf
 
     def areas(self, luma: Image, time: float, tracked: Iterable[Quad], *, held: bool, last: bool) -> Areas:
         """`held` says that this frame is shown for a whole look, `last` that there will be no other."""
         luma = resize(luma, *self._size)
+        self._looks += 1
+        unchanged = self._luma is not None and cv2.norm(luma, self._luma, cv2.NORM_INF) < NOISE / 2
+        self._calm = self._calm + 1 if unchanged else 0
+        if self._calm > FAINT_LOOKS + 1:  # all that there is to see has been seen
+            return Areas([], [], [] if self._swept_at > self._changed_at else self._sweep(time, False, last))
         edges = np.zeros_like(self._searched)
         if self._size[0] > 2:
             cv2.absdiff(luma[:, 2:], luma[:, :-2], edges[: self._size[1], 1 : self._size[0] - 1])
         thumbnail = resize(luma, *self._swept.shape[::-1])
         before, cut = self._edges, self._edges is None or _is_cut(self._thumbnail, thumbnail)
-        self._edges, self._thumbnail = edges, thumbnail
-        self._looks += 1
+        self._luma, self._edges, self._thumbnail, self._changed_at = luma, edges, thumbnail, time
         # In a flurry of cuts, only some get the full search.
         fresh = cut and time - self._cut_at >= self._preset.sweep
         if fresh:
             self._cut_at, self._searched[:] = time, 0
             self._still.forget()
             self._moving.forget()
-        steady = edges
-        if before is not None and not (fresh or held or last):
-            steady = cast(Image, cv2.subtract(cv2.min(edges, before), cv2.absdiff(edges, before)))
+        corners = [np.rint(np.array(quad) / self._shrink).astype(np.int32) for quad in tracked]
         cv2.min(self._searched, cv2.add(edges, NOISE // 2), self._searched)  # text that left may come back
-        new_still = cast(Image, cv2.subtract(steady, cv2.add(self._searched, NOISE)))
-        new_moving = None
-        if before is not None and not cut and self._looks % 2:
-            new_moving = cast(Image, cv2.subtract(edges, cv2.add(before, NOISE)))
-        for quad in tracked:
-            for new in (new_still, new_moving):
-                if new is not None:
-                    cv2.fillConvexPoly(new, np.rint(np.array(quad) / self._shrink).astype(np.int32), 0)
-        patience = self._preset.patience
-        still = self._boxes(self._still.stirred(new_still, LEAST_STILL, patience))
-        moving = self._boxes(self._moving.stirred(new_moving, LEAST_MOVING, patience))
-        if fresh:
-            self._still.stirred(None, 0, 0)  # a busy picture is not a restless one
-        return Areas(still, moving, self._sweep(time, cut, last))
+        new = self._strength(edges, self._searched, corners)
+        # What is new since it was searched, and not since the last look, has held still.
+        moved = np.zeros_like(new) if before is None else self._strength(edges, before, corners)
+        if fresh or held or last:
+            still = new > (LEAST_STILL if fresh or last else LEAST_FAINT)
+            self._still.strength = None
+        else:
+            steady = np.where(moved < STEADY * new, new - moved, 0)
+            self._faint = (self._faint + 1) * (steady > LEAST_FAINT)
+            least = np.where(self._faint >= FAINT_LOOKS, LEAST_FAINT, LEAST_STILL)
+            still = self._still.stirred(steady, least, self._preset.patience)
+        self._moving.strength = None
+        due = not cut and self._looks % 2
+        moving = self._boxes(self._moving.stirred(moved, LEAST_MOVING, self._preset.patience)) if due else []
+        return Areas(self._boxes(still), moving, self._sweep(time, cut, last))
+
+    def _strength(self, edges: Image, known: Image, tracked: list[NDArray[np.int32]]) -> Floats:
+        """For each cell, how much stronger the edges around it are than the known ones."""
+        new = cv2.subtract(edges, known)
+        cv2.subtract(new, NOISE, new)
+        for corners in tracked:
+            cv2.fillConvexPoly(new, corners, 0)
+        cells = resize(cast(Image, new), *self._swept.shape[::-1]).astype(np.float32)
+        return cast(Floats, cv2.blur(cells, (5, 2)))  # a word fills several cells, a post or a corner only one
 
     def _sweep(self, time: float, cut: bool, last: bool) -> list[Box]:
-        if not cut and (last or time - self._swept_at < self._preset.sweep):
+        if cut:
+            self._idle_sweeps = 0
+        elif last or time - self._swept_at < self._preset.sweep * min(1 + self._idle_sweeps / 2, LONGEST_SWEEP):
             return []
-        changed = cv2.absdiff(self._thumbnail, self._swept) > SWEEP_CHANGE
-        self._swept_at, self._swept = time, np.where(changed | cut, self._thumbnail, self._swept)
-        return self._boxes(cv2.blur((changed | cut).astype(np.float32), (3, 3)) > 0.3)
+        changed = (cv2.absdiff(self._thumbnail, self._swept) > SWEEP_CHANGE) | cut
+        self._swept_at, self._swept = time, np.where(changed, self._thumbnail, self._swept)
+        return self._boxes(cv2.blur(changed.astype(np.float32), (3, 3)) > 0.3)
 
-    def searched(self, areas: Areas, text: Iterable[Quad]) -> None:
+    def searched(self, areas: Areas, text: list[Quad]) -> None:
         """Learn from a search of these areas, which found text, read or not, at those places."""
         assert self._edges is not None
+        if areas.sweep:
+            self._idle_sweeps = 0 if text else self._idle_sweeps + 1
         for box in areas.still:
             self._searched[pixels(box, self._shrink)] = self._edges[pixels(box, self._shrink)]
         cells = [pixels(quad.box.grow(quad.thickness / 2, quad.thickness / 2), self._step) for quad in text]
@@ -111,27 +132,23 @@ class _Habit:
 
     def __init__(self, rows: int, columns: int, reach: int) -> None:
         self._level = np.zeros((rows, columns), np.float32)
-        self._now: Floats | None = None
+        self.strength: Floats | None = None
         self._reach = np.ones((2 * reach + 1, 2 * reach + 1), np.uint8)
 
     def forget(self) -> None:
         self._level[:] = 0
 
-    def stirred(self, new_edges: Image | None, least: float, patience: float) -> NDArray[np.bool_]:
+    def stirred(self, strength: Floats, least: float | Floats, patience: float) -> NDArray[np.bool_]:
         self._level *= FORGETTING
-        if new_edges is None:
-            self._now = None
-            return np.zeros(self._level.shape, bool)
-        cells = resize(new_edges, *self._level.shape[::-1]).astype(np.float32)
-        self._now = cast(Floats, cv2.blur(cells, (3, 2)))  # a word fills several cells, a corner only one
-        return self._now > np.maximum(least, patience * self._level)
+        self.strength = strength
+        return strength > np.maximum(least, patience * self._level)
 
     def learn(self, searched: list[tuple[slice, slice]], text: list[tuple[slice, slice]]) -> None:
-        if self._now is None or not searched:
+        if self.strength is None or not searched:
             return
-        busy = np.zeros_like(self._now)
+        busy = np.zeros_like(self.strength)
         for cells in searched:
-            busy[cells] = self._now[cells]
+            busy[cells] = self.strength[cells]
         for cells in text:
             busy[cells] = 0
         np.maximum(self._level, cv2.dilate(busy, self._reach), out=self._level)

@@ -92,7 +92,7 @@ class Media:
         except av.FFmpegError as error:
             self.damage = f"the file cannot be read to its end ({cause(error)})"
 
-    def frames(self, plan: Plan, start: float = 0.0) -> Iterator[Timed]:
+    def frames(self, plan: Plan, start: float, alive: Callable[[float], None]) -> Iterator[Timed]:
         """From the frame that is shown at `start` to the last."""
         earlier = [key for key in plan.keys[1:] if key.time <= start + EPSILON]
         # A keyframe may only begin a gradual refresh, and yield no picture until later. Then go further back.
@@ -100,8 +100,10 @@ class Media:
             frames = self._lasting(self._decode(plan, key))
             first = next(frames, None)
             if key is None or (first and first[0] <= start + EPSILON):
-                shown = itertools.chain([first] if first else [], frames)
-                yield from (timed for timed in shown if timed[1] > start + EPSILON or not plan.duration)
+                for timed in itertools.chain([first] if first else [], frames):
+                    alive(timed[0])
+                    if timed[1] > start + EPSILON or not plan.duration:
+                        yield timed
                 return
 
     @staticmethod

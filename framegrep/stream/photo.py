@@ -3,7 +3,7 @@
 from framegrep.settings import Preset
 from framegrep.sighting import Sighting
 from framegrep.spot.engine import Matcher, Reading, Spotter
-from framegrep.stream.finder import Finder, propose
+from framegrep.stream.finder import propose
 from framegrep.stream.picture import Picture
 
 

@@ -1,7 +1,7 @@
 """A decoded frame as it is displayed. Most frames are never looked at, so pixels are converted on demand."""
 
 import struct
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property, reduce
 from typing import Protocol, cast
@@ -15,7 +15,8 @@ from framegrep.errors import SourceError
 from framegrep.geometry import Box
 from framegrep.settings import Region
 from framegrep.spot.imaging import Image, pixels, resize
-from framegrep.stream.media import Timed
+from framegrep.stream.media import Media, Timed
+from framegrep.stream.plan import Plan
 
 # Formats whose first plane is 8-bit luma, to be used where it lies.
 PLAIN_LUMA = {"gray", "nv12", "nv21", *(f"yuv{j}{s}p" for j in ("", "j") for s in (410, 411, 420, 422, 440, 444))}
@@ -104,13 +105,22 @@ class DecodedPicture:
 
 
 def pictures(
-    frames: Iterable[Timed], aspect: Fraction, regions: Sequence[Region] = (), ignore: Sequence[Region] = ()
+    media: Media,
+    plan: Plan,
+    start: float = 0.0,
+    regions: Sequence[Region] = (),
+    ignore: Sequence[Region] = (),
+    alive: Callable[[float], None] = lambda _: None,
 ) -> Iterator[DecodedPicture]:
+    """From the one that is shown at `start`."""
     form, display = None, None
-    for timed in frames:
+    for timed in media.frames(plan, start, alive):
         frame = timed[2]
         if display is None or form != (frame.width, frame.height, frame.format.name):
-            form, display = (frame.width, frame.height, frame.format.name), Display(frame, aspect, regions, ignore)
+            form, display = (
+                (frame.width, frame.height, frame.format.name),
+                Display(frame, media.pixel_aspect, regions, ignore),
+            )
         yield DecodedPicture(timed, display)
 
 

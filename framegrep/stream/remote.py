@@ -6,7 +6,7 @@ import io
 import string
 import urllib.error
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -65,12 +65,12 @@ def head(url: str) -> Head:
         return Head(size, f"{size}:{version}" if size or version else "", seekable)
 
 
-def download(url: str, target: Path) -> Iterator[None]:
-    """For servers that cannot send a part of a file. Yields as it goes, to show that it is alive."""
+def download(url: str, target: Path, alive: Callable[[], None] = lambda: None) -> None:
+    """For servers that cannot send a part of a file."""
     with _errors(), _get(url, 0) as response, target.open("wb") as file:
         while chunk := response.read1(CHUNK):
             file.write(chunk)
-            yield
+            alive()
         if response.length:
             raise http.client.IncompleteRead(b"")
 

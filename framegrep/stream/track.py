@@ -47,7 +47,7 @@ class Track:
         self.view = picture.view
         self.piece = False  # of a line that is longer than the view
         self.start, self.end = picture.time, picture.end
-        self.abrupt = True  # whether its last change came between two frames
+        self.jump = 0.0  # how much it last changed between two frames; 0 if it faded or blurred
         self._best: Sighting | None = None
         self._first_centre = self._last_centre = quad.centre
         self._anchor(picture, quad, None)
@@ -60,7 +60,11 @@ class Track:
                 self._step = Step(picture, STILL, self._velocity(self._step, step))
 
     def _anchor(self, picture: Picture, quad: Quad, velocity: Point | None) -> None:
-        self._patch, self._step, self._anchored = Patch(picture.luma, quad), Step(picture, STILL, velocity), picture.time
+        self._patch, self._step, self._anchored = (
+            Patch(picture.luma, quad),
+            Step(picture, STILL, velocity),
+            picture.time,
+        )
 
     @property
     def quad(self) -> Quad:
@@ -94,12 +98,17 @@ class Track:
             self._anchor(picture, reading.quad, self.velocity)
         self.end, self._last_centre = picture.end, reading.quad.centre
 
-    def look_back(self, earlier: Sequence[Picture], origin: float) -> None:
-        """Find the first frame with this line among `earlier`. Nothing began before `origin`."""
+    def look_back(self, earlier: Sequence[Picture], origin: float, jump: float) -> None:
+        """Find the first frame with this line among `earlier`. Nothing began before `origin`.
+
+        If it replaces a line, `jump` is how much that one changed: much less is only the background.
+        """
         if not earlier or self.velocity is None:
             return
         if not self.moving:
-            self.start = self._boundary([self._step.picture, *reversed(earlier)], self._step)[0].time
+            self.start = self._boundary([self._step.picture, *reversed(earlier)], self._step, max(CHANGED, 0.7 * jump))[
+                0
+            ].time
             return
         step, hidden = self._walk(self._step, earlier[::-1], stride=4)
         self.start = step.picture.time
@@ -130,12 +139,12 @@ class Track:
         elif self.moving or (step.velocity not in (None, STILL) and math.dist(step.offset, last.offset) > 3):
             self.end = step.picture.end + (self._time_to_leave(step, LONGEST_EXIT) if hidden else 0)
             self._last_centre = self._patch.quad.shift(step.guess(self.end)).centre
-            self._step, self.abrupt = step, False
+            self._step, self.jump = step, 0
             return State.GONE
         # A still line may have changed before the last look, while the noise in that place hid it.
         first = last.picture.time if self.moving else self._anchored
         frames = [picture for picture in pictures if picture.time >= first]
-        shown, self.abrupt = self._boundary(frames, last._replace(velocity=step.velocity) if self.moving else last, True)
+        shown, self.jump = self._boundary(frames, last._replace(velocity=step.velocity) if self.moving else last, 0)
         self.end = shown.end
         if step.picture is now:
             self._step = step
@@ -195,21 +204,22 @@ class Track:
         vx, vy = step.velocity or STILL
         return abs(most) * share_in_view(self._patch.quad.shift(step.offset).box, (vx * most, vy * most), self.view)
 
-    def _boundary(self, pictures: Sequence[Picture], step: Step, changed: bool = False) -> tuple[Picture, bool]:
-        """The last of these frames that still shows the line, and whether it went all at once.
+    def _boundary(self, pictures: Sequence[Picture], step: Step, least: float) -> tuple[Picture, float]:
+        """The last of these frames that still shows the line, and the jump after it: 0 for a fade, or for no change.
 
         A moving background also changes the patch, but little by little: the text's own change is the large jump.
         """
         changes = []
         for picture in pictures:
             changes.append(self._patch.change(picture.luma, step.guess(picture.time)))
-            if changes[-1].mean() > ABSENT:
+            if absent := changes[-1].mean() > ABSENT:
                 break
         if len(changes) < 2:
-            return pictures[0], False
-        series = np.array(changes)
-        jumps, total = np.diff(series, axis=0).max(axis=1), series[-1].max()
-        if jumps.max() >= max(0.4 * total, 0 if changed else CHANGED):
-            return pictures[int(np.argmax(jumps >= 0.6 * jumps.max()))], True
-        # A fade, or no change at all.
-        return pictures[len(changes) - 1 - (changed or series[-1].mean() > ABSENT)], False
+            return pictures[0], 0
+        series, final = np.array(changes), changes[-1]
+        # Where the whole line went, all of it tells when. Else only the characters that ended up different do.
+        series = series.mean(axis=1, keepdims=True) if absent else series[:, final >= 0.6 * final.max()]
+        jumps = np.diff(series, axis=0).max(axis=1)
+        if jumps.max() >= max(0.4 * series[-1].max(), 0 if absent else least):
+            return pictures[int(np.argmax(jumps >= 0.7 * jumps.max()))], float(jumps.max())
+        return pictures[len(changes) - 1 - (absent or not least)], 0

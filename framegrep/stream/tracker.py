@@ -19,8 +19,8 @@ from framegrep.stream.gate import Gate
 from framegrep.stream.picture import Picture
 from framegrep.stream.track import State, Track
 
-BUFFER_SECONDS, BUFFER_BYTES = 1.2, 100 << 20
-LEAST_LOOKS_BUFFERED = 2  # however large the frames
+BUFFER_SECONDS, BUFFER_BYTES = 1.2, 60 << 20
+LEAST_LOOKS_BUFFERED = 2.5  # however large the frames
 STILL_PIXELS, MOVING_PIXELS = 1280 * 736, 160 * 320  # the most to search at more than the coarse scale
 CLEAR = 0.9  # two readings of this quality that differ are of different text
 
@@ -44,7 +44,9 @@ class Tracker:
         while len(buffer) > 2:
             kept = picture.time - buffer[1].time
             crowded = len(buffer) * picture.size > BUFFER_BYTES
-            if kept < (LEAST_LOOKS_BUFFERED * self.preset.look if crowded else max(BUFFER_SECONDS, 3 * self.preset.look)):
+            if kept < (
+                LEAST_LOOKS_BUFFERED * self.preset.look if crowded else max(BUFFER_SECONDS, 3 * self.preset.look)
+            ):
                 break
             buffer.popleft()
         if self._looked is None or picture.end - self._looked.time > self.preset.look + 0.001:
@@ -73,7 +75,8 @@ class Tracker:
         if now is not self._looked:
             look.follow()
         held = now.end - now.time > self.preset.look
-        areas = self._gate.areas(now.luma, now.time, [track.quad for track in self.tracks], held=held, last=last)
+        known = [track.quad if last else borders.hidden(track) for track in self.tracks]
+        areas = self._gate.areas(now.luma, now.time, known, held=held, last=last)
         look.finder.add(areas.sweep, 0)
         look.finder.add(areas.moving, MOVING_PIXELS)
         look.finder.add(areas.still, STILL_PIXELS)
@@ -141,8 +144,20 @@ class _Look:
     def _untracked(self, quad: Quad, slack: float) -> Iterator[Quad]:
         """Nothing if tracks cover the line; the rest of it if it is a ticker; else all of it, since it has grown."""
         line = quad.turn(1) if quad.height > 2 * quad.width else quad
-        known = sorted(self._on_line(line), key=lambda each: each[0])
-        if not known or sum(box.clip(Box(0, 0, 1, 1)).area for box, _ in known) < 0.2 and not any(t.piece for _, t in known):
+        # A doubtful reading may come from a wrong box, so it does not keep another box from being read.
+        known = sorted(
+            (
+                (box, track)
+                for box, track in self._on_line(line)
+                if track.piece or track.best.evidence.quality >= CLEAR or track.quad.share_in(quad) > 0.7
+            ),
+            key=lambda each: each[0],
+        )
+        if (
+            not known
+            or (sum(box.clip(Box(0, 0, 1, 1)).area for box, _ in known) < 0.2
+            and not any(t.piece for _, t in known))
+        ):
             yield quad
             return
         gaps, reached = [], 0.0
@@ -171,6 +186,8 @@ class _Look:
         reading = None if wait else self._read(quad)
         if wait or reading:
             self.text.append(quad)
+        if not (wait or whole) and (reading.evidence.quality < CLEAR if reading else quad.width > 1.5 * quad.height):
+            self.finder.look_closer(quad)
         if reading and whole:
             track.piece = True
             trimmed = tracker.matcher.trim(reading.evidence, *whole)
@@ -194,9 +211,9 @@ class _Look:
             if min(quad.share_in(reading.quad), reading.quad.share_in(quad)) < 0.5:
                 continue
             present = track not in self._changed
-            blurred = not (present or track.abrupt) and min(track.best.evidence.quality, reading.evidence.quality) < CLEAR
+            blurred = not (present or track.jump) and min(track.best.evidence.quality, reading.evidence.quality) < CLEAR
             # Text that left and came back between two looks is two appearances, or else will be stitched.
-            if blurred or (self._same(track, reading) and (present or not track.abrupt)):
+            if blurred or (self._same(track, reading) and (present or not track.jump)):
                 if not present:
                     del self._changed[track]
                     tracker.tracks.append(track)
@@ -206,15 +223,18 @@ class _Look:
 
     def _begin(self, track: Track) -> None:
         tracker, quad = self._tracker, track.quad
-        inside = [] if track.piece else [other for other in tracker.tracks if other.quad.overlap(quad) > 0.5]
+        inside = [] if track.piece else [other for other in tracker.tracks if other.quad.share_in(quad) > 0.5]
         if any(track.best.evidence.quality < min(other.best.evidence.quality, CLEAR) - 0.15 for other in inside):
             return
         # It began no earlier than the end of what stood in its place.
         oldest = self._pictures[0].time
-        before = [each for each in tracker.ended[-200:] if each.end > oldest] + [old.sighting() for old in self._changed]
+        before = [each for each in tracker.ended[-200:] if each.end > oldest] + [
+            old.sighting() for old in self._changed
+        ]
         ends = (old.end for old in before if old.quad_at(old.end).overlap(track.quad_at(old.end)) > 0.5)
+        jump = max((old.jump for old in self._changed if old.quad.overlap(quad) > 0.5), default=0)
         floor = max((end for end in ends if end <= self._now.time), default=tracker.origin)
-        track.look_back([picture for picture in self._earlier if picture.time >= floor], floor)
+        track.look_back([picture for picture in self._earlier if picture.time >= floor], floor, jump)
         for other in inside:  # the line has grown
             tracker.tracks.remove(other)
             if other.start < track.start:

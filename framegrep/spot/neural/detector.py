@@ -6,14 +6,13 @@ import cv2
 import numpy as np
 
 from framegrep.geometry import Quad
-from framegrep.spot.imaging import Image
+from framegrep.spot.imaging import Image, resize, standard_side
 from framegrep.spot.neural import folder
 from framegrep.spot.neural.network import Network
 
 MEAN = np.array([0.485, 0.456, 0.406], np.float32)[:, None, None] * 255
 SCALE = 1 / (np.array([0.229, 0.224, 0.225], np.float32)[:, None, None] * 255)
-# Each new input shape costs time and memory to set up, so images are padded to a few.
-SIDES = (32, 64, 96, 128, 192, 256, 320, 384, 512, 640, 736, 960)
+MOST_STRETCH = 1.3
 
 
 class Detector:
@@ -22,12 +21,14 @@ class Detector:
         self._least_pixel, self._least_mean, self._growth = folder.thresholds(model)
 
     def __call__(self, image: Image) -> list[Quad]:
-        height, width = image.shape[:2]
-        batch = np.zeros((1, 3, _padded(height), _padded(width)), np.float32)
-        inside = batch[0, :, :height, :width]
-        inside[:] = cv2.split(image)
-        inside -= MEAN
-        inside *= SCALE
+        # Padding with a flat colour makes the image look like a label, and the network then sees text in anything.
+        height, width = (min(standard_side(side), round(side * MOST_STRETCH)) for side in image.shape[:2])
+        factors = image.shape[1] / width, image.shape[0] / height
+        below, beside = standard_side(image.shape[0]) - height, standard_side(image.shape[1]) - width
+        padded = cv2.copyMakeBorder(resize(image, width, height), 0, below, 0, beside, cv2.BORDER_REPLICATE)
+        batch = np.array([cv2.split(padded)], np.float32)
+        batch -= MEAN
+        batch *= SCALE
         scores = self._network(batch)[0][0, 0]
         step = batch.shape[2] // scores.shape[0]
         if step > 1:  # a small map gives coarse boxes
@@ -35,14 +36,14 @@ class Detector:
         scores = scores[:height, :width]
         mask = (scores > self._least_pixel).view(np.uint8)
         quads = []
-        for contour in cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        for contour in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
             x, y, w, h = cv2.boundingRect(contour)
             if min(w, h) < 3:
                 continue
             shape = np.zeros((h, w), np.uint8)
             cv2.fillPoly(shape, [contour], 1, offset=(-x, -y))
             if cv2.mean(scores[y : y + h, x : x + w], shape)[0] >= self._least_mean:
-                quads.append(self._grown(cv2.minAreaRect(contour)))
+                quads.append(self._grown(cv2.minAreaRect(contour)).scale(*factors))
         return quads
 
     def _grown(self, rectangle: cv2.typing.RotatedRect) -> Quad:
@@ -57,7 +58,3 @@ class Detector:
         cos, sin = float(np.cos(np.radians(angle))), float(np.sin(np.radians(angle)))
         corners = ((u * width / 2, v * height / 2) for u, v in ((-1, -1), (1, -1), (1, 1), (-1, 1)))
         return Quad(*((x + 0.5 + u * cos - v * sin, y + 0.5 + u * sin + v * cos) for u, v in corners))
-
-
-def _padded(side: int) -> int:
-    return next((size for size in SIDES if size >= side), -(-side // 160) * 160)

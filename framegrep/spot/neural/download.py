@@ -66,7 +66,9 @@ def _download(pin: Pin, target: Path) -> None:
             url = hub.hf_hub_url(pin.repository, name, revision=pin.revision)
             hub.get_hf_file_metadata(url, token=False, timeout=PROBE_SECONDS)
             log.info("downloading %s from %s", name, pin.repository)
-            file = Path(hub.hf_hub_download(pin.repository, name, revision=pin.revision, local_dir=scratch, token=False))
+            file = Path(
+                hub.hf_hub_download(pin.repository, name, revision=pin.revision, local_dir=scratch, token=False)
+            )
         except Exception as error:  # the types are those of whichever HTTP client the hub library uses
             raise Unreachable(f"cannot download {pin.repository} ({cause(error)})") from error
         if (found := folder.sha256(file)) != pin.sha256:

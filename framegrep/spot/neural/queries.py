@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import accumulate, pairwise
 
 from framegrep import limits
-from framegrep.errors import OptionError
+from framegrep.errors import QueryError
 from framegrep.spot.engine import THRESHOLD, Lookup, Match, Outcome, Part, Question
 from framegrep.spot.neural import alignment, grams, line
 from framegrep.spot.neural.folding import Folded, fold, join
@@ -40,7 +40,7 @@ class Phrase:
     def __init__(self, question: Question) -> None:
         self._question, self._query = question, fold(question.text)
         if not self._query.key:
-            raise OptionError(f"the query {question.text!r} has no letter or digit: look for symbols with --exact")
+            raise QueryError(f"the query {question.text!r} has no letter or digit: look for symbols with --exact")
 
     def lookups(self) -> list[Lookup] | None:
         key, least = self._query.key, self._question.min_score
@@ -106,7 +106,7 @@ class Pattern:
             pattern = _whole(question.text) if question.word else question.text
             self._pattern = regex.compile(pattern, 0 if question.exact else regex.IGNORECASE)
         except (regex.error, RecursionError, OverflowError) as error:
-            raise OptionError(f"bad regular expression {question.text!r}: {error}") from error
+            raise QueryError(f"bad regular expression {question.text!r}: {error}") from error
 
     def lookups(self) -> None:
         return None
@@ -116,7 +116,7 @@ class Pattern:
         try:
             spans = [match.span() for match in self._pattern.finditer(text, timeout=limits.REGEX_SECONDS)]
         except TimeoutError:
-            raise OptionError(f"the regular expression took over {limits.REGEX_SECONDS:g} s on one line") from None
+            raise QueryError(f"the regular expression took over {limits.REGEX_SECONDS:g} s on one line") from None
         return Outcome([Match(_score(text, *span), (span,)) for span in spans if span[0] < span[1]])
 
 

@@ -1,0 +1,3 @@
+from framegrep.cli import main
+
+main()

@@ -1,0 +1,82 @@
+"""`framegrep sources` and `framegrep check`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import framegrep
+from framegrep.cli import options, output
+
+sources = typer.Typer()
+
+
+@sources.callback(invoke_without_command=True)
+def list_sources(context: typer.Context, db: options.Db = None, as_json: options.Json = False) -> None:
+    """List what has been indexed."""
+    context.obj = db, as_json
+    if context.invoked_subcommand:
+        return
+    with framegrep.open(db) as library:
+        found = library.sources()
+    if as_json:
+        for source in found:
+            output.print_json(source._asdict())
+    elif not found:
+        output.say("nothing has been indexed yet: run `framegrep index PATH`")
+    elif sys.stdout.isatty():
+        _print_table(found)
+    else:
+        for source in found:
+            print(*_fields(source), sep="\t")
+
+
+def _fields(source: framegrep.SourceInfo) -> list[str]:
+    state = f"{source.state} {source.progress:.0%}" if source.progress < 1 else source.state
+    length = output.clock(source.duration) if source.duration else "image"
+    fields = source.name, state + ", damaged" * bool(source.damage), length, str(source.sightings), source.model
+    return [*map(output.printable, fields), source.preset]
+
+
+def _print_table(found: list[framegrep.SourceInfo]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    numbers = Column("length", justify="right"), Column("sightings", justify="right")
+    table = Table(Column("source", overflow="fold"), "state", *numbers, "model", "preset", box=None, pad_edge=False)
+    for source in found:
+        table.add_row(*_fields(source._replace(name=output.short(source.name))))
+    Console(markup=False, emoji=False, highlight=False).print(table)
+
+
+@sources.command()
+def remove(
+    context: typer.Context,
+    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Sources, or folders that hold them.")],
+    purge: Annotated[bool, typer.Option("--purge", help="Delete all that is stored; for files, the same.")] = False,
+    db: options.Db = None,
+    as_json: options.Json = False,
+) -> None:
+    """Forget sources and their sightings. The files themselves are left alone."""
+    outer_db, outer_json = context.obj
+    with framegrep.open(db or outer_db, create=False) as library:
+        for name in library.remove(names):
+            if as_json or outer_json:
+                output.print_json({"source": name, "status": "removed"})
+            else:
+                output.say(f"removed {name}")
+
+
+def check(db: options.Db = None, as_json: options.Json = False) -> None:
+    """Check that the database is whole."""
+    with framegrep.open(db, create=False) as library:
+        problems = library.check()
+        found = [] if problems else library.sources()
+    if as_json:
+        output.print_json({"ok": not problems, "problems": problems})
+    elif problems:
+        print(*map(output.printable, problems), sep="\n")
+        output.say("the database is damaged: restore it from a copy, or index into a new one")
+    else:
+        print(f"ok: {len(found)} source(s), {sum(source.sightings for source in found)} sighting(s)")
+    raise typer.Exit(2 if problems else 0)

@@ -1,0 +1,73 @@
+"""`framegrep index`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import framegrep
+from framegrep.cli import options, output
+
+if TYPE_CHECKING:
+    from framegrep.stream.ingester import Report
+
+INTERRUPTED = 130
+
+
+def index(
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Videos, images, folders or HTTP(S) URLs.")],
+    model: options.Model = None,
+    preset: options.Preset = None,
+    region: options.Regions = None,
+    ignore: options.Ignore = None,
+    upgrade: options.Upgrade = False,
+    workers: options.Workers = None,
+    db: options.Db = None,
+    as_json: options.Json = False,
+) -> None:
+    """Read the text in videos and images, so that they can be searched. What has not changed is skipped."""
+    with framegrep.open(db) as library:
+        report, elapsed = add(library, paths, model, preset, region, ignore, upgrade, workers)
+    if as_json:
+        for status, names in (("indexed", report.indexed), ("unchanged", report.unchanged)):
+            for name in names:
+                output.print_json({"source": name, "status": status})
+        for name, cause in report.failed:
+            output.print_json({"source": name, "status": "failed", "error": cause})
+    elif report.indexed or report.unchanged:
+        counts = {"indexed": report.indexed, "unchanged": report.unchanged, "failed": report.failed}
+        summary = ", ".join(f"{len(names)} {status}" for status, names in counts.items() if names)
+        output.say(f"{summary}; {report.seconds:.0f} s of video in {elapsed:.1f} s" if report.seconds else summary)
+    raise typer.Exit(2 if report.failed else 0)
+
+
+def add(
+    library: framegrep.Library,
+    paths: list[str],
+    model: str | None,
+    preset: str | None,
+    region: list[str] | None,
+    ignore: list[str] | None,
+    upgrade: bool,
+    workers: int | None,
+) -> tuple[Report, float]:
+    """Index with progress shown. Returns the report and the seconds it took."""
+    from framegrep.cli.progress import ProgressDisplay
+
+    try:
+        with ProgressDisplay() as display:
+            report = library.add(
+                paths,
+                model=model,
+                preset=preset,
+                regions=options.regions(region, "all"),
+                ignore=options.regions(ignore, "none"),
+                upgrade=upgrade,
+                workers=workers,
+                progress=display,
+            )
+    except KeyboardInterrupt:
+        output.say("stopped; what was read is kept, and the same command goes on from there")
+        raise typer.Exit(INTERRUPTED) from None
+    return report, display.elapsed

@@ -1,0 +1,64 @@
+"""`framegrep frame` and `framegrep export`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import framegrep
+from framegrep.cli import options, output
+from framegrep.errors import OptionError
+
+Source = Annotated[str, typer.Argument(metavar="SOURCE", help="A path, or a name that `framegrep sources` lists.")]
+
+
+def frame(
+    source: Source,
+    time: Annotated[str, typer.Argument(metavar="TIME", help="Seconds or H:MM:SS.")],
+    file: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="A .jpg or .png; - for JPEG on stdout.")],
+    db: options.Db = None,
+    as_json: options.Json = False,
+) -> None:
+    """Save the frame that is shown at a time."""
+    with framegrep.open(db) as library:
+        _spare_sources(library, file, source)
+        found = library.frame(source, options.seconds(time))
+    if file == Path("-"):
+        sys.stdout.buffer.write(found.encode())
+        return
+    found.save(file)
+    if as_json:
+        height, width = found.image.shape[:2]
+        output.print_json({"file": str(file), "time": found.time, "width": width, "height": height})
+
+
+def export(
+    source: Source,
+    format: Annotated[
+        str | None,
+        typer.Option(metavar="F", help="srt, vtt, csv or jsonl.", show_default="as FILE's name ends, or srt"),
+    ] = None,
+    file: Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="Instead of stdout.")] = None,
+    db: options.Db = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write all the text of a source as subtitles or as a table."""
+    if file == Path("-"):
+        file = None
+    format = format or ("jsonl" if as_json else file.suffix[1:] if file and file.suffix else "srt")
+    with framegrep.open(db, create=False) as library:
+        text = library.export(source, format.lower())
+        if file:
+            _spare_sources(library, file, source)
+            file.write_text(text, encoding="utf-8", errors="surrogateescape", newline="")
+        else:
+            sys.stdout.write(text)
+
+
+def _spare_sources(library: framegrep.Library, file: Path, source: str) -> None:
+    if file.exists() and str(file.resolve()) in {
+        str(Path(source).resolve()),
+        *(each.name for each in library.sources()),
+    }:
+        raise OptionError(f"{file}: that is a source, and is not overwritten")

@@ -1,0 +1,92 @@
+"""`framegrep search`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import framegrep
+from framegrep.cli import indexing, options, output
+from framegrep.errors import OptionError
+from framegrep.spot.engine import THRESHOLD
+
+
+def search(
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="QUERY [PATH]...", help="The words. Paths are indexed first, and only they are searched."
+        ),
+    ] = None,
+    file: Annotated[
+        str | None, typer.Option("-f", "--file", metavar="FILE", help="Take one query a line from FILE, or from -.")
+    ] = None,
+    limit: Annotated[int | None, typer.Option(metavar="N", help="At most N hits for each query.")] = None,
+    min_score: Annotated[float, typer.Option(metavar="S", help="From 0 to 1; lower finds looser matches.")] = THRESHOLD,
+    word: Annotated[bool, typer.Option("--word", "-w", help="Whole words only.")] = False,
+    exact: Annotated[bool, typer.Option("--exact", help="As typed: case, accents and punctuation count.")] = False,
+    regex: Annotated[bool, typer.Option("--regex", help="The query is a regular expression.")] = False,
+    source: Annotated[
+        list[str] | None, typer.Option(metavar="S", help="Only in this source or folder; may repeat.")
+    ] = None,
+    start: Annotated[str | None, typer.Option("--from", metavar="T", help="Not before: seconds or H:MM:SS.")] = None,
+    end: Annotated[str | None, typer.Option("--to", metavar="T", help="Not after: seconds or H:MM:SS.")] = None,
+    sort: Annotated[str, typer.Option(metavar="ORDER", help="score, time or newest.")] = "score",
+    model: options.Model = None,
+    preset: options.Preset = None,
+    region: options.Regions = None,
+    ignore: options.Ignore = None,
+    upgrade: options.Upgrade = False,
+    workers: options.Workers = None,
+    db: options.Db = None,
+    as_json: options.Json = False,
+) -> None:
+    """Find words, and print when and where each appears."""
+    arguments = arguments or []
+    if file is None and not arguments:
+        raise OptionError("give a query, as in: framegrep search 'gate 12' video.mp4")
+    queries, paths = (arguments[:1], arguments[1:]) if file is None else (_read_queries(file), arguments)
+    if not paths and (region or ignore or preset or upgrade):
+        raise OptionError("--preset, --region, --ignore and --upgrade say how to read paths, and none was given")
+    period = {"start": None if start is None else options.seconds(start)}
+    period["end"] = None if end is None else options.seconds(end)
+    how: dict[str, Any] = {"limit": limit, "min_score": min_score, "word": word, "exact": exact, "regex": regex}
+    how |= {"sort": sort, **period}
+    found = trouble = False
+    with framegrep.open(db, create=bool(paths)) as library:
+        if paths:
+            if file is None:
+                library.search(queries[0], source=[], **how)  # refuse a bad query before the long work
+            report, _ = indexing.add(library, paths, model, preset, region, ignore, upgrade, workers)
+            trouble, names = bool(report.failed), {*report.indexed, *report.unchanged}
+            source = sorted(names & {each.name for each in library.sources(source)} if source else names)
+        for query in queries:
+            try:
+                hits = library.search(query, source=source, **how)
+            except framegrep.QueryError as error:  # one bad line does not cost the others
+                output.say(str(error))
+                trouble = True
+                continue
+            found |= bool(hits)
+            if as_json:
+                for hit in hits:
+                    output.print_json(hit.as_dict())
+            else:
+                output.print_hits(hits, name_query=file is not None)
+    if not (found or trouble) and sys.stdout.isatty():
+        output.say("no hits" if exact or regex or min_score < THRESHOLD else "no hits; --min-score 0.6 finds near ones")
+    raise typer.Exit(2 if trouble else 0 if found else 1)
+
+
+def _read_queries(file: str) -> list[str]:
+    data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
+    try:
+        # Notepad and PowerShell mark UTF-16 with its first two bytes.
+        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise OptionError(f"{file}: line {line} is not UTF-8; save the file as UTF-8") from None
+    if not (queries := list(dict.fromkeys(filter(None, map(str.strip, text.splitlines()))))):
+        raise OptionError(f"{file}: no queries in it")
+    return queries

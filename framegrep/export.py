@@ -1,0 +1,73 @@
+"""A source's text as subtitles or as a table. Text from video stays text in each format."""
+
+import csv
+import html
+import io
+import json
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from framegrep.errors import OptionError
+from framegrep.sighting import Line
+
+STILL_IMAGE_SECONDS = 1  # a cue needs a length
+
+
+def export(lines: Sequence[Line], format: str) -> Iterator[str]:
+    if format not in FORMATS:
+        raise OptionError(f"unknown format {format!r}: choose {', '.join(FORMATS)}")
+    if format in ("srt", "vtt") and any(line.text is None for line in lines):
+        raise OptionError("this source's engine reads no text, so it has no subtitles: export csv or jsonl")
+    return FORMATS[format](lines)
+
+
+def _milliseconds(time: float) -> int:
+    """Rounded down: a cue that began a moment after its frame does would miss that frame."""
+    return math.floor(round(time * 1000, 3))
+
+
+def _clock(milliseconds: int, point: str) -> str:
+    seconds, fraction = divmod(milliseconds, 1000)
+    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}{point}{fraction:03}"
+
+
+def _cues(lines: Iterable[Line], point: str, escape: Callable[[str], str]) -> Iterator[str]:
+    """Lines that come and go together make one cue."""
+    cues: dict[tuple[int, int], list[str]] = {}
+    for line in lines:
+        start, end = _milliseconds(line.start), _milliseconds(line.end or STILL_IMAGE_SECONDS)
+        cues.setdefault((start, max(end, start + 1)), []).append(escape(" ".join((line.text or "").split())))
+    for (start, end), texts in cues.items():
+        yield "\n".join([f"{_clock(start, point)} --> {_clock(end, point)}", *texts, "\n"])
+
+
+def _srt(lines: Sequence[Line]) -> Iterator[str]:
+    # SRT has no escapes, yet players obey <i> and {\an8}. Those brackets become their full-width forms.
+    harmless = str.maketrans("<>{}\\", "＜＞｛｝＼")
+    for number, cue in enumerate(_cues(lines, ",", lambda text: text.translate(harmless)), 1):
+        yield f"{number}\n{cue}"
+
+
+def _vtt(lines: Sequence[Line]) -> Iterator[str]:
+    yield "WEBVTT\n\n"
+    yield from _cues(lines, ".", lambda text: html.escape(text, quote=False))
+
+
+def _cell(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running it as a formula."""
+    return f"'{text}" if text.lstrip().startswith(tuple("=+-@＝＋－＠")) or text.startswith(("\t", "\r")) else text
+
+
+def _csv(lines: Sequence[Line]) -> Iterator[str]:
+    yield "source,sighting,start,end,time,text,x0,y0,x1,y1\r\n"
+    for source, sighting, start, end, time, text, box, _ in lines:
+        row = io.StringIO()
+        csv.writer(row).writerow([_cell(source), sighting, start, end, time, _cell(text or ""), *box])
+        yield row.getvalue()
+
+
+def _jsonl(lines: Sequence[Line]) -> Iterator[str]:
+    return (json.dumps(line.as_dict()) + "\n" for line in lines)
+
+
+FORMATS = {"srt": _srt, "vtt": _vtt, "csv": _csv, "jsonl": _jsonl}

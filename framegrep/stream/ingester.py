@@ -1,0 +1,232 @@
+"""The ingester: it plans each source, hands its spans to the workers, and commits them in order."""
+
+import asyncio
+import logging
+import tempfile
+from collections import deque
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from framegrep.errors import SourceError
+from framegrep.index import catalog, sightings
+from framegrep.index.database import Database
+from framegrep.index.records import Run
+from framegrep.settings import Settings
+from framegrep.spot import models
+from framegrep.stream import jobs
+from framegrep.stream.choice import Chooser, Wishes
+from framegrep.stream.inputs import Failure, Input, is_url, stamp_of
+from framegrep.stream.plan import Plan
+from framegrep.stream.pool import Pool
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Report:
+    """What became of each source, by name."""
+
+    indexed: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    failed: list[Failure] = field(default_factory=list)
+    seconds: float = 0.0  # of video read
+
+
+class Progress(NamedTuple):
+    done: float  # the share of all the bytes to be read
+    seconds: float  # of video read
+    sources_done: int
+    sources: int
+    name: str  # of one that is being read
+
+
+class Ingester:
+    def __init__(
+        self, database: Database, wishes: Wishes, workers: int, progress: Callable[[Progress], None] | None = None
+    ) -> None:
+        self._database, self._workers, self._on_progress = database, workers, progress
+        self._chooser = Chooser(wishes)
+        self._pool = Pool(workers)
+        self._report = Report()
+        self._outdated: dict[str, int] = {}
+        self._queue: list[tuple[Input, Settings | None]] = []
+        self._bytes = self._bytes_done = 0.0
+        self._sources_done = 0
+
+    def ingest(self, inputs: Iterable[Input | Failure]) -> Report:
+        for item in inputs:
+            if isinstance(item, Failure):
+                self._fail(item)
+            elif is_url(item.location):
+                self._queue.append((item, None))  # only its server can say whether it has changed
+            elif settings := self._choose(item):
+                self._queue.append((item, settings))
+        self._bytes = sum(item.size for item, _ in self._queue)
+        if self._queue:
+            _block_on(self._run())
+        sightings.sweep(self._database)
+        for name, count in self._outdated.items():
+            log.warning("%d unchanged source(s) could be read better with %s: use --upgrade", count, name)
+        return self._report
+
+    async def _run(self) -> None:
+        queue = iter(self._queue)
+        # One source more than there are workers, so that the next is planned before a worker runs out of spans.
+        lanes = [asyncio.create_task(self._lane(queue)) for _ in range(self._workers + 1)]
+        try:
+            await asyncio.gather(*lanes)
+        finally:
+            await _cancel(lanes)
+            await self._pool.close()
+
+    def _choose(self, item: Input) -> Settings | None:
+        with self._database.read() as txn:
+            source = catalog.source(txn, item.name)
+            current, pending = (
+                (catalog.run(txn, n) for n in (source.current, source.pending)) if source else (None,) * 2
+            )
+        moved = source is not None and source.location != item.location  # one name, now for another URL
+        settings = self._chooser.settings("" if moved else item.stamp, current, pending)
+        if settings is None and current:
+            self._report.unchanged.append(item.name)
+            if better := models.better_than(current.settings.model):
+                self._outdated[better] = self._outdated.get(better, 0) + 1
+        return settings
+
+    def _fail(self, failure: Failure) -> None:
+        self._report.failed.append(failure)
+        log.error("%s", failure)
+
+    async def _lane(self, queue: Iterator[tuple[Input, Settings | None]]) -> None:
+        for item, settings in queue:
+            try:
+                await (self._ingest(item, item.location, settings) if settings else self._ingest_url(item))
+            except SourceError as error:
+                self._fail(Failure(item.name, str(error)))
+            self._sources_done += 1
+            self._advance(item.name, 0, 0)
+
+    async def _ingest_url(self, item: Input) -> None:
+        size, stamp, seekable = await self._pool.ask(jobs.Head(item.location))
+        item = item._replace(size=size, stamp=stamp)
+        if not (settings := await asyncio.to_thread(self._choose, item)):
+            return
+        self._bytes += size
+        with ExitStack() as stack:
+            location = item.location
+            if not seekable:
+                location = str(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="framegrep-")), "file"))
+                await self._pool.ask(jobs.Download(item.location, location))
+            await self._ingest(item, location, settings)
+
+    async def _ingest(self, item: Input, location: str, settings: Settings) -> None:
+        plan: Plan = await self._pool.ask(jobs.Survey(location))
+        new = Run(item.name, item.stamp, settings, plan.duration, len(plan.spans), damage=plan.damage)
+        number, run = await asyncio.to_thread(
+            self._database.write, lambda txn: catalog.begin(txn, item.location, new, plan.pack())
+        )
+        spans = [(start, min(end, plan.duration)) for start, end in plan.spans]
+        self._bytes -= item.size * run.spans_done / run.spans
+        reached = {index: spans[index][0] for index in range(run.spans_done, run.spans)}
+
+        def reach(index: int, time: float) -> None:
+            if (seconds := min(time, spans[index][1]) - reached[index]) > 0:
+                reached[index] += seconds
+                self._advance(item.name, item.size * seconds / plan.duration, seconds)
+
+        async def commit(span: jobs.Span) -> None:
+            nonlocal run
+            if location == item.name and _changed(item):
+                raise SourceError("it changed while it was being read; index it again")
+            end = spans[span.number][1]
+            args = self._database, number, span.number, end, span.sightings, span.damage
+            if not (committed := await asyncio.to_thread(sightings.commit_span, *args)):
+                raise SourceError("it was removed or replaced by another process while it was being read")
+            run = committed
+            reach(span.number, end)
+
+        left = range(run.spans_done, run.spans)
+        parts = [left[i : i + 1] for i in range(len(left))] if plan.keys or not left else [left]
+        try:
+            await self._read([jobs.Read(location, plan, settings, part) for part in parts], reach, commit)
+        except SourceError:
+            await asyncio.to_thread(self._database.write, lambda txn: catalog.abandon(txn, item.name, number))
+            raise
+        self._advance(item.name, 0 if plan.duration else item.size, 0)
+        self._report.indexed.append(item.name)
+        if run.damage:
+            log.warning("%s: %s", item.name, run.damage)
+
+    async def _read(
+        self,
+        reads: list[jobs.Read],
+        reach: Callable[[int, float], None],
+        commit: Callable[[jobs.Span], Awaitable[None]],
+    ) -> None:
+        """Spans are stitched to the one before, so they commit in order. Only a few run ahead of the commits."""
+        waiting = deque(reads)
+        running: deque[tuple[asyncio.Task[None], asyncio.Queue[jobs.Span | None]]] = deque()
+
+        async def read(job: jobs.Read, results: asyncio.Queue[jobs.Span | None]) -> None:
+            numbers = deque(job.spans)
+
+            def receive(message: jobs.Span | jobs.Reached) -> None:
+                if isinstance(message, jobs.Span):
+                    results.put_nowait(message)
+                    numbers.popleft()
+                elif numbers:
+                    reach(numbers[0], message.time)
+
+            try:
+                await self._pool.run(job, receive)
+            finally:
+                results.put_nowait(None)
+
+        try:
+            while waiting or running:
+                while waiting and len(running) < 2 * self._workers:
+                    results: asyncio.Queue[jobs.Span | None] = asyncio.Queue()
+                    running.append((asyncio.create_task(read(waiting.popleft(), results)), results))
+                while span := await running[0][1].get():
+                    await commit(span)
+                await running.popleft()[0]
+        finally:
+            await _cancel([task for task, _ in running])
+
+    def _advance(self, name: str, size: float, seconds: float) -> None:
+        self._bytes_done += size
+        self._report.seconds += seconds
+        if self._on_progress:
+            done = min(self._bytes_done / (self._bytes or 1), 1)
+            self._on_progress(Progress(done, self._report.seconds, self._sources_done, len(self._queue), name))
+
+
+def _changed(item: Input) -> bool:
+    """A file that only grows is still being recorded: what was planned of it stays true."""
+    try:
+        status = Path(item.location).stat()
+    except OSError:
+        return False
+    return stamp_of(status) != item.stamp and status.st_size <= item.size
+
+
+def _block_on(work: Coroutine[None, None, None]) -> None:
+    """On a thread of its own, since the caller's may be running a loop, as in a notebook. Ctrl-C cancels it."""
+    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner, ThreadPoolExecutor(1) as thread:
+        loop = runner.get_loop()
+        task = loop.create_task(work)
+        try:
+            thread.submit(loop.run_until_complete, task).result()
+        finally:
+            loop.call_soon_threadsafe(task.cancel)
+            thread.submit(runner.close)
+
+
+async def _cancel(tasks: list[asyncio.Task[None]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)

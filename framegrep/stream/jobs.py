@@ -1,0 +1,48 @@
+"""What a worker is asked to do and what it answers. These cross between processes, so they are plain values."""
+
+from typing import NamedTuple
+
+from framegrep.settings import Settings
+from framegrep.sighting import Sighting
+from framegrep.stream.plan import Plan
+
+
+class Head(NamedTuple):
+    """Ask a server about a file. Answered with a `remote.Head`."""
+
+    url: str
+
+
+class Download(NamedTuple):
+    url: str
+    path: str
+
+
+class Survey(NamedTuple):
+    """Answered with a `Plan`."""
+
+    location: str
+
+
+class Read(NamedTuple):
+    """Read some spans in order. Answered with `Reached` now and then, and a `Span` for each."""
+
+    location: str
+    plan: Plan
+    settings: Settings
+    spans: range
+
+
+class Reached(NamedTuple):
+    """The worker is alive, and has got to this time."""
+
+    time: float = 0.0
+
+
+class Span(NamedTuple):
+    number: int
+    sightings: list[Sighting]
+    damage: str | None
+
+
+Job = Head | Download | Survey | Read
