@@ -274,7 +274,7 @@ def _info(txn: Transaction, source: Source) -> SourceInfo:
     state = "indexed" if not source.pending else "updating" if source.current else "partial"
     if source.location == source.name and not os.path.exists(source.name):  # noqa: PTH110
         state = "missing"
-    model, *options = run.settings
+    model, options = run.settings.model, run.settings[1:]
     progress = round(latest.spans_done / latest.spans, 3)
     return SourceInfo(source.name, state, progress, run.duration, run.sightings, model.name, *options, run.damage)
 

@@ -36,8 +36,8 @@ def index(
         for name, cause in report.failed:
             output.print_json({"source": name, "status": "failed", "error": cause})
     elif report.indexed or report.unchanged:
-        counts = {"indexed": report.indexed, "unchanged": report.unchanged, "failed": report.failed}
-        summary = ", ".join(f"{len(names)} {status}" for status, names in counts.items() if names)
+        counts = {"indexed": len(report.indexed), "unchanged": len(report.unchanged), "failed": len(report.failed)}
+        summary = ", ".join(f"{count} {status}" for status, count in counts.items() if count)
         output.say(f"{summary}; {report.seconds:.0f} s of video in {elapsed:.1f} s" if report.seconds else summary)
     raise typer.Exit(2 if report.failed else 0)
 

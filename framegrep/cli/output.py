@@ -43,7 +43,7 @@ def clock(time: float) -> str:
 
 
 def print_hits(hits: Sequence[Hit], *, name_query: bool) -> None:
-    """Into a pipe, one line of tab-separated fields for each hit. On a terminal, hits are grouped under their source."""
+    """Into a pipe, a line of tab-separated fields for each hit. On a terminal, hits are grouped by source."""
     heading = None
     for hit in hits:
         box, text = ",".join(map(str, hit.box)), printable(hit.text or "")

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from framegrep.sighting import Sighting
 
 # In heights of the taller line.
-WIDEST_GAP, WIDEST_LEADING, MOST_INDENT = 2.0, 1.2, 1.0
+WIDEST_GAP, WIDEST_LEADING = 2.0, 1.2
 LARGEST_SIZE_RATIO = 3.0
+LEAST_SHARED = 0.25  # of the shorter line, that must lie above or below the other
 
 
 def links(sightings: Sequence[Sighting]) -> Iterator[tuple[int, int]]:
@@ -51,7 +52,7 @@ def _place(first: Sighting, second: Sighting) -> tuple[bool, float] | None:
     if 0 < middle < 1:
         gap = (x0 - 1) * width
         return (False, gap) if -size < gap < WIDEST_GAP * size and x1 > 1 and x0 > 0 else None
-    if middle >= 1 and max(x0 - 1, -x1) * width < MOST_INDENT * size:
+    if middle >= 1 and min(x1, 1) - max(x0, 0) > LEAST_SHARED * min(x1 - x0, 1):
         # The row counts first, and within a row the line that begins it.
         return True, round(middle * height / size) * 1e6 + x0 * width
     return None

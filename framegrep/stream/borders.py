@@ -12,8 +12,9 @@ from framegrep.stream.track import FOUND, STILL, Track
 SLOWEST = 0.5  # a second; a slower line is read as it stands
 NEAR = 0.5  # a line that ends this near the edge may go on behind it
 WHOLE = 0.8  # a word that ends this near the edge may too
-SHORTEST_PIECE = 6  # reading less at a time would read the cut word too often
+SHORTEST_PIECE = 10  # reading less at a time would read the cut word too often
 ENDLESS = 12
+LONGEST_WAIT = 1.5  # seconds, for a piece of that length to come into view
 
 
 class Crossing(NamedTuple):
@@ -21,6 +22,7 @@ class Crossing(NamedTuple):
 
     wait: bool = False  # it is coming into view or leaving it, and should not be read yet
     whole: tuple[float, float] | None = None  # it scrolls; words are whole between these fractions of its width
+    enters: bool = False
 
 
 def touches(track: Track) -> bool:
@@ -29,15 +31,16 @@ def touches(track: Track) -> bool:
     return min(-room.x0, room.x1 - 1) * quad.width < NEAR * quad.height or room.y0 > 0 or room.y1 < 1
 
 
-def hidden(track: Track) -> Quad:
-    """What the gate should not look at: the line, and behind a ticker's piece the words that are too few to read."""
-    quad = track.quad
-    if not track.piece:
-        return quad
-    room, wait = quad.fractions(track.view.quad), (SHORTEST_PIECE + NEAR) * quad.height / quad.width
-    if _speed(track)[0] < 0:
-        return quad.part(Box(0, 0, max(room.x1, 1), 1)) if room.x1 < 1 + wait else quad
-    return quad.part(Box(min(room.x0, 0), 0, 1, 1)) if room.x0 > -wait else quad
+def behind(track: Track) -> tuple[Quad, bool]:
+    """Where a ticker goes on after this piece, and whether enough has come into view there to be worth reading."""
+    quad, (along, _) = track.quad, _speed(track)
+    room, least = quad.fractions(track.view.quad), (_shortest_piece(along) + NEAR) * quad.height / quad.width
+    rest = Box(1, 0, max(room.x1, 1.001), 1) if along < 0 else Box(min(room.x0, -0.001), 0, 0, 1)
+    return quad.part(rest), rest.width >= least
+
+
+def _shortest_piece(along: float) -> float:
+    return min(SHORTEST_PIECE, LONGEST_WAIT * abs(along))
 
 
 def _speed(track: Track) -> tuple[float, float]:
@@ -53,22 +56,22 @@ def crossing(track: Track, earlier: Sequence[Picture], now: Picture, follows_pie
     length, (along, down) = quad.width / quad.height, _speed(track)
     room = quad.fractions(track.view.quad)
     if abs(down) >= max(SLOWEST, abs(along)):
-        return Crossing(wait=room.y0 > 0 or room.y1 < 1)
+        return Crossing(wait=room.y0 > 0 or room.y1 < 1, enters=room.y0 > 0 if down > 0 else room.y1 < 1)
     if abs(along) < SLOWEST:
         return Crossing()
     left, right = -room.x0 * length < NEAR, (room.x1 - 1) * length < NEAR
     enters, leaves = (right, left) if along < 0 else (left, right)
-    if not enters and (follows_piece or length > SHORTEST_PIECE) and _emerges(track, earlier, now, along):
+    if not enters and (follows_piece or length > ENDLESS / 2) and _emerges(track, earlier, now, along):
         enters, room = True, room._replace(x1=1) if along < 0 else room._replace(x0=0)
         track.view = quad.part(room).box.clip(track.view)
     endless = follows_piece or length > ENDLESS
-    if (enters and length < SHORTEST_PIECE and not last) or (leaves and length < (ENDLESS if follows_piece else 2)):
-        return Crossing(wait=True)
+    if (enters and length < _shortest_piece(along) and not last) or (leaves and length < (ENDLESS if follows_piece else 2)):
+        return Crossing(wait=True, enters=enters)
     if not (enters or endless):
         return Crossing()
     cut_left, cut_right = (leaves and endless, enters) if along < 0 else (enters, leaves and endless)
     margin = WHOLE / length
-    return Crossing(whole=(room.x0 + margin if cut_left else 0, room.x1 - margin if cut_right else 1))
+    return Crossing(whole=(room.x0 + margin if cut_left else 0, room.x1 - margin if cut_right else 1), enters=enters)
 
 
 def _emerges(track: Track, earlier: Sequence[Picture], now: Picture, along: float) -> bool:

@@ -54,9 +54,9 @@ class Finder:
         if any(min(box.width, box.height) > self._view.height / 3 for box in boxes):
             self._areas[0] = [self._view]
 
-    def add_around(self, quad: Quad, least: int = 1) -> None:
+    def add_around(self, quad: Quad, least: int = 1, size: float | None = None) -> None:
         """Search again where a line of this size was."""
-        size = quad.thickness
+        size = size or quad.thickness
         seen = (i for i, scale in enumerate(self._scales) if i >= least and size * scale >= 1.3 * WELL_SEEN)
         level = next(seen, len(self._scales) - 1)
         margin = 6 / self._scales[level]
@@ -67,7 +67,7 @@ class Finder:
     def look_closer(self, quad: Quad) -> None:
         """Search again at a larger scale than the one that gave this line, unless that would show no more."""
         finer = self._scales[self._level + 1 :]
-        if finer and (finer[0] <= self._native or quad.thickness < WELL_SEEN) and quad.thickness * finer[0] < LARGE:
+        if finer and (finer[0] <= self._native or quad.thickness < 2.5 * WELL_SEEN) and quad.thickness * finer[0] < LARGE:
             self.add_around(quad, least=self._level + 1)
 
     def __bool__(self) -> bool:

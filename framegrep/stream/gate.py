@@ -25,6 +25,7 @@ FAINT_LOOKS = 4  # faint edges must hold still for this many
 STEADY = 0.6  # the largest share of a place's new edges that may have moved, for the rest to count as still
 LONGEST_SWEEP = 3  # times the preset's interval, while sweeps find nothing
 FORGETTING = 0.96  # of how busy a place was, each time it is compared
+FADING = 2  # gray levels a look, of searched edges that have gone
 CUT_LIKENESS = 0.5
 SWEEP_CHANGE = 12  # gray levels, in a thumbnail
 
@@ -33,6 +34,7 @@ class Areas(NamedTuple):
     still: list[Box]
     moving: list[Box]
     sweep: list[Box]
+    fresh: bool = False  # a new scene
 
 
 class Gate:
@@ -72,7 +74,10 @@ class Gate:
             self._still.forget()
             self._moving.forget()
         corners = [np.rint(np.array(quad) / self._shrink).astype(np.int32) for quad in tracked]
-        cv2.min(self._searched, cv2.add(edges, NOISE // 2), self._searched)  # text that left may come back
+        # Edges that are hidden for a moment, as by a passing car, are not new when they show again. Text is.
+        cv2.max(cv2.min(self._searched, edges), cv2.subtract(self._searched, (FADING,)), self._searched)
+        for quad in corners:
+            cv2.fillConvexPoly(self._searched, quad, 0)
         new = self._strength(edges, self._searched, corners)
         # What is new since it was searched, and not since the last look, has held still.
         moved = np.zeros_like(new) if before is None else self._strength(edges, before, corners)
@@ -87,12 +92,12 @@ class Gate:
         self._moving.strength = None
         due = not cut and self._looks % 2
         moving = self._boxes(self._moving.stirred(moved, LEAST_MOVING, self._preset.patience)) if due else []
-        return Areas(self._boxes(still), moving, self._sweep(time, cut, last))
+        return Areas(self._boxes(still), moving, self._sweep(time, cut, last), fresh)
 
     def _strength(self, edges: Image, known: Image, tracked: list[NDArray[np.int32]]) -> Floats:
         """For each cell, how much stronger the edges around it are than the known ones."""
         new = cv2.subtract(edges, known)
-        cv2.subtract(new, NOISE, new)
+        cv2.subtract(new, (NOISE,), new)
         for corners in tracked:
             cv2.fillConvexPoly(new, corners, 0)
         cells = resize(cast(Image, new), *self._swept.shape[::-1]).astype(np.float32)
@@ -111,9 +116,11 @@ class Gate:
         """Learn from a search of these areas, which found text, read or not, at those places."""
         assert self._edges is not None
         if areas.sweep:
-            self._idle_sweeps = 0 if text else self._idle_sweeps + 1
-        for box in areas.still:
-            self._searched[pixels(box, self._shrink)] = self._edges[pixels(box, self._shrink)]
+            gated = areas.still + areas.moving
+            useful = any(not any(box.holds(quad.centre) for box in gated) for quad in text)
+            self._idle_sweeps = 0 if useful else self._idle_sweeps + 1
+        for part in (pixels(box, self._shrink) for box in areas.still):
+            np.maximum(self._searched[part], self._edges[part], out=self._searched[part])
         cells = [pixels(quad.box.grow(quad.thickness / 2, quad.thickness / 2), self._step) for quad in text]
         self._still.learn([pixels(box, self._step) for box in areas.still], cells)
         self._moving.learn([pixels(box, self._step) for box in areas.moving + areas.sweep], cells)
@@ -141,7 +148,7 @@ class _Habit:
     def stirred(self, strength: Floats, least: float | Floats, patience: float) -> NDArray[np.bool_]:
         self._level *= FORGETTING
         self.strength = strength
-        return strength > np.maximum(least, patience * self._level)
+        return np.greater(strength, np.maximum(least, patience * self._level))
 
     def learn(self, searched: list[tuple[slice, slice]], text: list[tuple[slice, slice]]) -> None:
         if self.strength is None or not searched:

@@ -70,7 +70,8 @@ class Display:
         plane = frame.planes[0]
         if plane.line_size < 0:  # stored bottom up
             return self._shown(cast(Image, frame.to_ndarray(format="gray")))
-        return self._shown(np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: frame.height, : frame.width])
+        padded = np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)
+        return self._shown(padded[: frame.height, : frame.width])
 
     def colour(self, frame: av.VideoFrame) -> Image:
         converted = self._to_colour.reformat(frame, format="bgra" if self._has_alpha else "bgr24", threads=1)

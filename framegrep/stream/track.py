@@ -15,7 +15,7 @@ from framegrep.stream.picture import Picture
 
 CHANGED = 0.13  # in its worst window; a 3 that becomes an 8 is the least that must count
 CHANGED_MOVING = 0.3  # motion blurs and resamples
-ABSENT = 0.6  # on average along the line
+ABSENT = 0.8  # on average along the line
 FOUND = 0.55  # the least fit that is still the same line
 ALIKE = 0.3  # the least fit at which it is worth reading the same place again
 FASTEST = 1.0  # picture widths a second
@@ -46,11 +46,13 @@ class Track:
         """`earlier` are the frames before this one, oldest first. The track is followed before it is read."""
         self.view = picture.view
         self.piece = False  # of a line that is longer than the view
+        self.unfinished = False  # whether that line goes on after this piece, unread so far
         self.start, self.end = picture.time, picture.end
         self.jump = 0.0  # how much it last changed between two frames; 0 if it faded or blurred
         self._best: Sighting | None = None
         self._first_centre = self._last_centre = quad.centre
-        self._anchor(picture, quad, None)
+        self._patch, self._step, self._anchored = Patch(picture.luma, quad), Step(picture, STILL, None), picture.time
+        self._moved = False
         self._noise: float | np.ndarray = 0.0
         if earlier:
             step, _ = self._walk(self._step, earlier[-1:])
@@ -58,13 +60,6 @@ class Track:
                 # One frame gives the speed too roughly, and takes a slow line for a still one.
                 step, _ = self._walk(step, earlier[-4:-1][::-1])
                 self._step = Step(picture, STILL, self._velocity(self._step, step))
-
-    def _anchor(self, picture: Picture, quad: Quad, velocity: Point | None) -> None:
-        self._patch, self._step, self._anchored = (
-            Patch(picture.luma, quad),
-            Step(picture, STILL, velocity),
-            picture.time,
-        )
 
     @property
     def quad(self) -> Quad:
@@ -95,7 +90,9 @@ class Track:
         if reading.quad != self._patch.quad or picture.time != self._anchored:
             if reading.quad != self.quad:
                 self._noise = float(np.max(self._noise))  # its windows are no longer the same
-            self._anchor(picture, reading.quad, self.velocity)
+            self._patch, self._anchored = Patch(picture.luma, reading.quad), picture.time
+            self._step = Step(picture, STILL, self.velocity)
+        self._moved |= self.moving
         self.end, self._last_centre = picture.end, reading.quad.centre
 
     def look_back(self, earlier: Sequence[Picture], origin: float, jump: float) -> None:
@@ -154,6 +151,7 @@ class Track:
 
     def _keep(self, step: Step) -> State:
         self._step, self.end = step, step.picture.end
+        self._moved |= self.moving
         self._last_centre = self._patch.quad.shift(step.guess(self.end)).centre
         return State.KEPT
 
@@ -161,7 +159,7 @@ class Track:
         best = self.best
         x, y = best.quad.centre
         before, after = ((cx - x, cy - y) for cx, cy in (self._first_centre, self._last_centre))
-        moved = max(math.hypot(*before), math.hypot(*after)) > 0.25 * best.quad.thickness
+        moved = (self._moved or self.moving) and max(math.hypot(*before), math.hypot(*after)) > 0.25 * best.quad.thickness
         motion = Motion(before, after, self.view) if moved else None
         return best._replace(start=self.start, end=max(self.end, math.nextafter(best.time, math.inf)), motion=motion)
 

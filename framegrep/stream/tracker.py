@@ -31,7 +31,8 @@ class Tracker:
         self.tracks: list[Track] = []
         self.ended: list[Sighting] = []
         self.again: list[Quad] = []  # places to search at the next look
-        self.origin = 0.0
+        self.coming: list[Quad] = []  # and at the next look at moving edges
+        self.origin, self.looks = 0.0, 0
         self._buffer: deque[Picture] = deque()
         self._looked: Picture | None = None
         self._gate: Gate | None = None
@@ -64,23 +65,30 @@ class Tracker:
             end = self._buffer[-1].end
             self.ended += (track.sighting() for track in self.tracks)
             self.ended = [each.until(end) for each in self.ended]
-        self.tracks, self.again, self._looked, self._gate = [], [], None, None
+        self.tracks, self.again, self.coming, self._looked, self._gate = [], [], [], None, None
         self._buffer.clear()
 
     def _look(self, last: bool) -> None:
         now = self._buffer[-1]
         if self._gate is None:
             self._gate, self.origin = Gate(self.preset, now.luma.shape), now.time
+        self.looks += 1
         look = _Look(self, list(self._buffer), last)
         if now is not self._looked:
             look.follow()
         held = now.end - now.time > self.preset.look
-        known = [track.quad if last else borders.hidden(track) for track in self.tracks]
+        known = [track.quad for track in self.tracks]
+        for track in [track for track in self.tracks if track.unfinished]:
+            rest, enough = borders.behind(track)
+            known.append(rest)
+            if enough or last:
+                track.unfinished = False
+                look.finder.add_around(rest, size=track.quad.thickness)
         areas = self._gate.areas(now.luma, now.time, known, held=held, last=last)
         look.finder.add(areas.sweep, 0)
         look.finder.add(areas.moving, MOVING_PIXELS)
         look.finder.add(areas.still, STILL_PIXELS)
-        look.search()
+        look.search(areas.fresh)
         self._gate.searched(areas, look.text)
         self._looked = now
 
@@ -92,9 +100,12 @@ class _Look:
         self._tracker, self._pictures, self._last = tracker, pictures, last
         self._earlier, self._now = pictures[:-1], pictures[-1]
         self._changed: dict[Track, Reading | None] = {}  # with what their place reads as now
+        self._fresh = False
         self.text: list[Quad] = []
         self.finder = Finder(tracker.spotter, tracker.preset, self._now.luma.shape, self._now.view)
         self._waited, tracker.again = tracker.again, []
+        if tracker.looks % 2:
+            self._waited, tracker.coming = self._waited + tracker.coming, []
         for quad in self._waited:
             self.finder.add_around(quad)
 
@@ -117,7 +128,8 @@ class _Look:
             if track.quad_at(self._now.time).box.clip(self._now.view).area and track.end <= self._now.time:
                 self.finder.add_around(track.quad_at(self._now.time))
 
-    def search(self) -> None:
+    def search(self, fresh: bool) -> None:
+        self._fresh = fresh
         if self.finder:
             for quad in self.finder.find(self._image, self._untracked):
                 self._admit(quad)
@@ -138,7 +150,7 @@ class _Look:
         return [
             (box, track)
             for box, track in places
-            if min(box.y1, 1) - max(box.y0, 0) > 0.5 * min(box.height, 1) and box.x0 < 1 + margin and box.x1 > -margin
+            if min(box.y1, 1) - max(box.y0, 0) > 0.5 * min(box.height, 1) and box.height < 2 and box.x0 < 1 + margin and box.x1 > -margin
         ]
 
     def _untracked(self, quad: Quad, slack: float) -> Iterator[Quad]:
@@ -175,23 +187,28 @@ class _Look:
         """Read a line that no track covers, and begin to track it."""
         tracker, now = self._tracker, self._now
         track = Track(now, quad, self._earlier)
-        if track.velocity is None and borders.touches(track) and not self._last:
+        waited = self._last or any(quad.overlap(other) > 0.3 for other in self._waited)
+        if track.velocity is None and borders.touches(track) and not waited:
             # It may be a ticker, which only a second frame can tell.
-            if not any(quad.overlap(other) > 0.3 for other in self._waited):
-                self.text.append(quad)
-                tracker.again.append(quad)
-                return
+            self.text.append(quad)
+            tracker.again.append(quad)
+            return
         follows_piece = any(other.piece for _, other in self._on_line(quad, reach=2))
-        wait, whole = borders.crossing(track, self._earlier, now, follows_piece, self._last)
+        wait, whole, enters = borders.crossing(track, self._earlier, now, follows_piece, self._last)
         reading = None if wait else self._read(quad)
         if wait or reading:
             self.text.append(quad)
-        if not (wait or whole) and (reading.evidence.quality < CLEAR if reading else quad.width > 1.5 * quad.height):
+        doubtful = reading.evidence.quality < CLEAR if reading else quad.width > 1.5 * quad.height
+        # Around a sign there is often smaller or fainter text.
+        if (doubtful and not (wait or whole)) or (reading and self._fresh):
             self.finder.look_closer(quad)
         if reading and whole:
             track.piece = True
             trimmed = tracker.matcher.trim(reading.evidence, *whole)
             reading = Reading(reading.quad.part(trimmed[1]), trimmed[0]) if trimmed else None
+            track.unfinished = enters
+        if enters and not reading and (wait or whole) and not follows_piece:
+            tracker.coming.append(quad.shift(tuple(v * 2 * tracker.preset.look for v in track.velocity or (0, 0))))
         if reading and not self._renews(reading):
             track.read_as(now, reading)
             self._begin(track)

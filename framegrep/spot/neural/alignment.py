@@ -10,7 +10,7 @@ from framegrep.spot.neural.grams import SIZE
 # What each liberty takes off a score. A whole word, however read, stays above a part of one.
 RESPACED, LOOK_ALIKE, UNSURE, MOST_FOR_WHOLE, OPEN_END = 0.01, 0.02, 0.04, 0.09, 0.05
 PART = 0.05
-LETTERS_PER_UNSURE = 4
+LETTERS_PER_UNSURE = 5
 LEAST_FORGIVEN_PART = 6  # letters that a query needs before it may both be misread and lie inside a word
 
 Path = tuple[int, ...]

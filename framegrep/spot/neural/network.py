@@ -11,8 +11,8 @@ from framegrep.spot.imaging import Floats
 # Importing OpenVINO imports its model converter, which sends a usage event. A None entry makes that import fail.
 sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
 
-import openvino
-import openvino.opset13 as ops
+import openvino  # noqa: E402
+import openvino.opset13 as ops  # noqa: E402
 
 OPTIONS = {
     # There is one worker process for each core.

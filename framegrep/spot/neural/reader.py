@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -53,4 +53,4 @@ class Reader:
         # Large text is cut out large and then shrunk, because a warp only samples.
         factor = min(2 ** max(0, round(math.log2(quad.height / self._height))), 8)
         line = straighten(image, quad, width * factor, self._height * factor, sharp=quad.height < self._height)
-        return cast(Image, resize(line, width, self._height))
+        return resize(line, width, self._height)

@@ -1,0 +1,1 @@
+"""Video with known text, rendered for the tests, the benchmarks and the example."""

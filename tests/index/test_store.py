@@ -1,0 +1,122 @@
+import subprocess
+import sys
+
+import lmdb
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import framegrep
+from framegrep import Box
+from framegrep.index import database, records
+from framegrep.sighting import Motion
+from tests.stored import seen, store
+
+
+def sizes(library):
+    with library._database.read() as txn:
+        return {name: len(getattr(txn, name)) for name in database.TABLES[1:] + database.SET_TABLES}
+
+
+def test_recurring_text_is_filed_once(library):
+    store(library, "a", [seen("Channel Five")])
+    once = sizes(library)
+    store(library, "b", [seen("Channel Five", n, n + 0.5, x=n) for n in range(19)])
+    assert (sizes(library)["entries"], sizes(library)["postings"]) == (1, once["postings"])
+    assert len(library.search("channel")) == 20
+
+
+def test_sightings_are_stitched_across_spans_and_the_clearer_wins(library):
+    first = [seen("HARB~AUR", 5, 20, quality=0.6), seen("NEWS", 5, 20, y=125), seen("Gate 12", 5, 20, y=300)]
+    second = [seen("HARBOUR", 20, 40), seen("NEWS", 20, 30, y=125), seen("Gate 13", 20, 25, y=300)]
+    store(library, "a", first, second, [seen("HARBOUR", 40, 41)])
+    assert [(line.text, line.start, line.end) for line in library.sightings("a")] == [
+        ("HARBOUR", 5, 41),
+        ("NEWS", 5, 30),
+        ("Gate 12", 5, 20),
+        ("Gate 13", 20, 25),
+    ]
+    assert [(hit.start, hit.end) for hit in library.search("harbour news")] == [(5, 30)]
+    assert library.check() == []
+
+
+def test_old_sightings_stay_until_the_new_are_complete(library):
+    store(library, "a", [seen("old text")])
+    store(library, "a", [seen("new text")], stamp="2", total=2)
+    assert [hit.text for hit in library.search("text")] == ["old text"]
+    assert library.sources()[0].progress == 0.5
+    store(library, "a", [seen("new text")], [], stamp="2")
+    assert [hit.text for hit in library.search("text")] == ["new text"]
+    assert library.check() == []
+
+
+def test_removal_leaves_nothing_behind(library):
+    empty = sizes(library)
+    store(library, "a", [seen(f"line ~x{n}", n // 2 / 50, n // 2 / 50 + 0.01, y=n % 2 * 25) for n in range(700)])
+    store(library, "b", [seen("line ~x1")])
+    assert library.check() == []
+    assert library.remove("a") == ["a"]
+    assert [hit.source for hit in library.search("line x1")] == ["b"]
+    library.remove("b")
+    assert sizes(library) == empty
+
+
+def test_map_grows_under_another_process(tmp_path, monkeypatch):
+    monkeypatch.setattr(database, "FIRST_MAP_SIZE", 1 << 18)
+    script = """
+import sys, framegrep
+from framegrep.index import database
+from tests.stored import seen, store
+database.FIRST_MAP_SIZE = 1 << 18
+store(framegrep.open(sys.argv[1]), "b", [seen(f"entry {n * 7919}", n / 200, n / 200 + 0.001) for n in range(3000)])
+"""
+    with framegrep.open(tmp_path) as library:
+        store(library, "a", [seen("entry 0")])
+        subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
+        assert (tmp_path / "data.mdb").stat().st_size > 1 << 19
+        assert len(library.search("entry")) == 3001
+
+
+def test_one_database_opened_twice(library, tmp_path):
+    with framegrep.open(tmp_path / "db" / ".." / "db") as again:
+        store(again, "a", [seen("shared")])
+    assert len(library.search("shared")) == 1
+
+
+def test_newer_format_is_refused_untouched(tmp_path):
+    with framegrep.open(tmp_path) as library:
+        library._database.write(lambda txn: txn.set_setting("format", database.FORMAT + 1))
+    before = (tmp_path / "data.mdb").read_bytes()
+    with pytest.raises(framegrep.DatabaseError, match="newer framegrep"):
+        framegrep.open(tmp_path)
+    assert (tmp_path / "data.mdb").read_bytes() == before
+
+
+def test_other_files_are_refused(tmp_path):
+    with lmdb.open(str(tmp_path / "foreign")) as env, env.begin(write=True) as txn:
+        txn.put(b"key", b"value")
+    with framegrep.open(tmp_path / "cut") as library:
+        store(library, "a", [seen("text")])
+    with (tmp_path / "cut/data.mdb").open("r+b") as file:
+        file.truncate(3 * 4096)
+    for name, message in (("foreign", "not a framegrep database"), ("cut", "cut short"), ("cut/data.mdb", "exists")):
+        with pytest.raises(framegrep.DatabaseError, match=message):
+            framegrep.open(tmp_path / name)
+
+
+@pytest.mark.parametrize("table", ["postings", "entries", "entry_ids", "occurrences", "sightings", "runs", "plans"])
+def test_check_finds_a_lost_record(library, table):
+    store(library, "a", [seen("first"), seen("second", y=125)])
+    assert library.check() == []
+    library._database.write(lambda txn: getattr(txn, table).delete(next(getattr(txn, table).items())[0]))
+    assert library.check()
+
+
+MICROS, TENTHS = st.integers(0, 2 * 10**15), st.integers(-50_000, 50_000).map(lambda value: value / 10)
+
+
+@given(st.lists(MICROS, min_size=3, max_size=3), st.tuples(TENTHS, TENTHS), st.booleans(), st.integers(0, 9000))
+def test_sighting_round_trips(micros, offset, moving, x):
+    start, time, end = (value / 10**6 for value in sorted(micros))
+    sighting = seen("te~xt", start, end, x, time=time, motion=Motion(offset, offset, Box(0, 0, 9, 9)) if moving else None)
+    assert records.unpack_sighting(records.pack_sighting(sighting, b"\0\0\0\1"), sighting.evidence.content) == sighting

@@ -1,0 +1,77 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import cv2
+import pytest
+
+import framegrep
+from footage.render import Text, film, landscape, picture, plain, write_video
+
+WHITE, BLACK = (255, 255, 255), (0, 0, 0)
+SCENES = {
+    "slanted": Text("Riverside Market", 300, 200, size=40, angle=25),
+    "steep": Text("Northern Quarter", 300, 100, size=40, angle=-60),
+    "upward": Text("Central Library", 600, 150, size=40, angle=90),
+    "downward": Text("Emergency Exit", 600, 150, size=40, angle=-90),
+    "tiny": Text("Serial number 48217", 900, 500, size=10, colour=BLACK, plate=WHITE),
+    "huge": Text("SALE", -40, -120, size=500, colour=BLACK, plate=WHITE),
+}
+
+
+@pytest.fixture(scope="module")
+def scenes(tmp_path_factory, model):
+    folder = tmp_path_factory.mktemp("scenes")
+    background = landscape(1280, 720, speed=0)
+    for name, text in SCENES.items():
+        cv2.imwrite(folder / f"{name}.png", picture([text], background))
+        later = Text(**{**{key: getattr(text, key) for key in text.__dataclass_fields__}, "start": 0.6, "end": 1.2})
+        write_video(folder / f"{name}.mp4", film([later], background, 1.6))
+    with framegrep.open(folder / ".db") as library:
+        assert not library.add(folder, model=model).failed
+        yield library, folder
+
+
+@pytest.mark.parametrize("name", SCENES)
+@pytest.mark.parametrize("kind", ["png", "mp4"])
+def test_any_angle_and_size(scenes, name, kind):
+    (library, folder), text = scenes, SCENES[name]
+    (hit,) = library.search(text.words, source=folder / f"{name}.{kind}")
+    assert (hit.start, hit.end) == ((0.6, 1.2) if kind == "mp4" else (0, 0))
+    height, width = text.sprite.shape[:2]
+    assert hit.quad.centre == pytest.approx((text.x + width / 2, text.y + height / 2), abs=text.size / 2)
+    assert hit.quad.width == pytest.approx(text.face.getlength(text.words), rel=0.25)
+
+
+def test_chinese(library, ppocr, tmp_path):
+    image = plain(640, 200)(0)
+    cv2.putText(image, "我要去杂货店买点东西", (40, 110), WHITE, cv2.FontFace("uni"), 40)
+    cv2.imwrite(tmp_path / "subtitle.png", image)
+    library.add(tmp_path / "subtitle.png", model=ppocr)
+    assert [hit.text for hit in library.search("东西")] == ["我要去杂货店买点东西"]
+
+
+def test_openvino_loads_no_telemetry():
+    script = "import sys, framegrep.spot.neural.network; print([m for m in sys.modules if 'telemetry' in m])"
+    environment = {name: value for name, value in os.environ.items() if name != "CI"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        ("det/inference.onnx", None, "it has no det/inference.onnx"),
+        ("rec/inference.onnx", b"not a network", "not a usable ONNX model"),
+        ("rec/inference.yml", b"PostProcess: {}", "character_dict must list"),
+        ("rec/inference.yml", b"PostProcess: {character_dict: [a]}", "classes"),
+        ("det/inference.yml", b"PostProcess: {thresh: high}", "must be numbers"),
+    ],
+)
+def test_bad_model_folder(library, model, tmp_path, file, content, message):
+    folder = shutil.copytree(model, tmp_path / "model")
+    (folder / file).unlink() if content is None else (folder / file).write_bytes(content)
+    cv2.imwrite(tmp_path / "sign.png", picture([Text("Harbour", 40, 40)], plain(320, 160)))
+    with pytest.raises(framegrep.ModelError, match=message):
+        library.add(tmp_path / "sign.png", model=folder)
+    assert library.sources() == []
