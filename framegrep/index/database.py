@@ -1,6 +1,7 @@
 """The LMDB environment: its tables, its format version and its transactions."""
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -128,8 +129,7 @@ class Database:
     def _open_tables(self) -> None:
         env = self._env
         used = (env.info()["last_pgno"] + 1) * env.stat()["psize"]
-        if (self.path / "data.mdb").stat().st_size < used - env.stat()["psize"] * 64:
-            # Reading a page that is not there would kill the process. LMDB may leave a few free ones unwritten.
+        if (self.path / "data.mdb").stat().st_size < used and not _survives_reading(self.path):
             raise DatabaseError(f"{self.path}: the database file is cut short; restore it, or index into a new one")
         env.reader_check()  # a reader that was killed would stop pages from being reused
         if env.stat()["entries"] == 0:
@@ -214,3 +214,12 @@ class Database:
             yield
         except (lmdb.Error, OSError) as error:
             raise DatabaseError(f"{self.path}: {cause(error).removeprefix(f'{self.path}: ')}") from error
+
+
+def _survives_reading(path: Path) -> bool:
+    """LMDB may leave free pages at the end unwritten. But to touch a missing one that is in use kills a process."""
+    import subprocess
+
+    script = "import lmdb, sys; lmdb.open(sys.argv[1], readonly=True).copyfd(1, compact=True)"
+    quiet = subprocess.DEVNULL
+    return not subprocess.run([sys.executable, "-P", "-c", script, path], stdout=quiet, stderr=quiet).returncode

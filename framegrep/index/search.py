@@ -60,7 +60,7 @@ class _Search:
                 if matches or following:
                     sighting = records.unpack_sighting(self._txn.sightings[key], content)
                     close += self._finds(key, [sighting], matches)
-                    close += self._run_on([key], [sighting])
+                    close += self._run_on([key], [sighting]) if following else ()
         self._merge(close)
         self._merge_loose(loose)
         hits = [self._hit(name, each) for name, found in self._found.items() for each in found if self._wanted(each)]

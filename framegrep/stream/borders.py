@@ -34,13 +34,15 @@ def touches(track: Track) -> bool:
 def behind(track: Track) -> tuple[Quad, bool]:
     """Where a ticker goes on after this piece, and whether enough has come into view there to be worth reading."""
     quad, (along, _) = track.quad, _speed(track)
-    room, least = quad.fractions(track.view.quad), (_shortest_piece(along) + NEAR) * quad.height / quad.width
+    room, least = quad.fractions(track.view.quad), (_shortest_piece(track) + NEAR) * quad.height / quad.width
     rest = Box(1, 0, max(room.x1, 1.001), 1) if along < 0 else Box(min(room.x0, -0.001), 0, 0, 1)
     return quad.part(rest), rest.width >= least
 
 
-def _shortest_piece(along: float) -> float:
-    return min(SHORTEST_PIECE, LONGEST_WAIT * abs(along))
+def _shortest_piece(track: Track) -> float:
+    """Words must also be read well before they have crossed the view, or the window that the ticker runs in."""
+    across = track.view.width / track.quad.height / (4 if track.view is track.picture.view else 6)
+    return min(SHORTEST_PIECE, LONGEST_WAIT * abs(_speed(track)[0]), across)
 
 
 def _speed(track: Track) -> tuple[float, float]:
@@ -65,7 +67,7 @@ def crossing(track: Track, earlier: Sequence[Picture], now: Picture, follows_pie
         enters, room = True, room._replace(x1=1) if along < 0 else room._replace(x0=0)
         track.view = quad.part(room).box.clip(track.view)
     endless = follows_piece or length > ENDLESS
-    if (enters and length < _shortest_piece(along) and not last) or (leaves and length < (ENDLESS if follows_piece else 2)):
+    if (enters and length < _shortest_piece(track) and not last) or (leaves and length < (ENDLESS if follows_piece else 2)):
         return Crossing(wait=True, enters=enters)
     if not (enters or endless):
         return Crossing()

@@ -17,15 +17,14 @@ class Clock:
         self._end = 0
 
     def advance(self, pts: int, dts: int | None, duration: int) -> int:
-        stamp = pts if dts is None else dts
-        if self._last is not None:
-            step = stamp - self._last
-            # Small steps back are only frames stored out of order.
+        # Frames are stored out of their order of display, so only decoding times can show a break.
+        if dts is not None and self._last is not None:
+            step = dts - self._last
             if step < -self._tolerance or (self._longest is not None and step > self._longest):
                 self.shift = self._end - pts
             elif step > 0:
                 self._step = step
         end = pts + self.shift + (duration or self._step)
         self._end = end if self._last is None else max(self._end, end)
-        self._last = stamp
+        self._last = self._last if dts is None else dts
         return self.shift

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from framegrep.errors import SourceError
+from framegrep.errors import FramegrepError, SourceError
 from framegrep.index import catalog, sightings
 from framegrep.index.database import Database
 from framegrep.index.records import Run
@@ -153,7 +153,7 @@ class Ingester:
         parts = [left[i : i + 1] for i in range(len(left))] if plan.keys or not left else [left]
         try:
             await self._read([jobs.Read(location, plan, settings, part) for part in parts], reach, commit)
-        except SourceError:
+        except FramegrepError:
             await asyncio.to_thread(self._database.write, lambda txn: catalog.abandon(txn, item.name, number))
             raise
         self._advance(item.name, 0 if plan.duration else item.size, 0)

@@ -18,6 +18,7 @@ CHANGED_MOVING = 0.3  # motion blurs and resamples
 ABSENT = 0.8  # on average along the line
 FOUND = 0.55  # the least fit that is still the same line
 ALIKE = 0.3  # the least fit at which it is worth reading the same place again
+CLEAR = 0.9  # two readings of this quality that differ are of different text
 FASTEST = 1.0  # picture widths a second
 LONGEST_EXIT = 1.5  # seconds that a line is given to leave the view, once too little of it is left to follow
 STILL = (0.0, 0.0)
@@ -66,6 +67,11 @@ class Track:
         return self._patch.quad.shift(self._step.offset)
 
     @property
+    def picture(self) -> Picture:
+        """The last that it was seen in."""
+        return self._step.picture
+
+    @property
     def velocity(self) -> Point | None:
         return self._step.velocity
 
@@ -77,6 +83,10 @@ class Track:
     def best(self) -> Sighting:
         assert self._best, "the track has not been read"
         return self._best
+
+    @property
+    def clear(self) -> bool:
+        return self.best.evidence.quality >= CLEAR
 
     def quad_at(self, time: float) -> Quad:
         return self._patch.quad.shift(self._step.guess(time))
@@ -109,7 +119,7 @@ class Track:
             return
         step, hidden = self._walk(self._step, earlier[::-1], stride=4)
         self.start = step.picture.time
-        coming_in = step.picture is earlier[0] and self._patch.visible(step.offset, self.view) != UNIT
+        coming_in = step.picture is earlier[0] and (self.piece or self._patch.visible(step.offset, self.view) != UNIT)
         if hidden or coming_in:
             # A ticker's piece began to come in before the oldest frame that is kept.
             longest = math.inf if self.piece else LONGEST_EXIT

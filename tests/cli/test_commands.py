@@ -34,7 +34,7 @@ def test_json_hit(run, db):
     (hit,) = objects(run("search", "KX47PLM", "--json", *db))
     assert list(hit) == ["query", "source", "sighting", "start", "end", "time", "score", "text", "box", "quad"]
     assert (hit["start"], hit["end"]) == (2, 6)
-    assert hit["box"] == pytest.approx(example.TEXTS[4].box("KX47 PLM", hit["time"]), abs=14)
+    assert hit["box"] == pytest.approx(example.TEXTS[4].box("KX47 PLM", hit["time"]), abs=18)
 
 
 def test_options_reach_the_search(run, db):

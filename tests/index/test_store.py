@@ -68,7 +68,7 @@ import sys, framegrep
 from framegrep.index import database
 from tests.stored import seen, store
 database.FIRST_MAP_SIZE = 1 << 18
-store(framegrep.open(sys.argv[1]), "b", [seen(f"entry {n * 7919}", n / 200, n / 200 + 0.001) for n in range(3000)])
+store(framegrep.open(sys.argv[1]), "b", [seen(f"entry {n * 7919}", n, n + 0.5) for n in range(3000)])
 """
     with framegrep.open(tmp_path) as library:
         store(library, "a", [seen("entry 0")])

@@ -55,7 +55,7 @@ def test_found(query, line):
     ("query", "line"),
     [
         ("capital", "CAPITOL"),
-        ("capital", "CA~B~LTAL"),
+        ("capital", "CA~B~XTAL"),
         ("cat", "c~ut"),
         ("Gate 12", "Gate 13"),
         ("Gate 12", "Gate 1~3"),

@@ -82,7 +82,10 @@ def test_ticker(library, videos, name, left, right, error):
             (hit,) = library.search(words, source=videos[name], word=True)
             x0, _, x1, _ = TICKER.box(words, 0)
             assert (hit.start, hit.end) == pytest.approx(((x0 - right) / 160, (x1 - left) / 160), abs=error), words
-    assert " ".join(line.text for line in library.sightings(videos[name])).split() == WORDS
+
+
+def test_ticker_is_stored_once_in_whole_words(library, videos):
+    assert " ".join(line.text for line in library.sightings(videos["ticker"])).split() == WORDS
 
 
 def test_credits(library, videos):

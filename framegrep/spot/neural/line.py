@@ -40,7 +40,7 @@ def trim(evidence: Evidence, left: float, right: float) -> tuple[Evidence, Box] 
     """The words whose characters all lie between two fractions of the line, and the part of it that they fill."""
     (text, unsure), centres = unpack(evidence.content), _centres(evidence)
     words = [(first, last) for first, last in _words(text) if centres[first] >= left and centres[last - 1] <= right]
-    if not words:
+    if not any(char.isalnum() for first, last in words for char in text[first:last]):
         return None
     first, last = words[0][0], words[-1][1]
     # Cut halfway to the words that are left out, so that a later read of those starts in the gap.

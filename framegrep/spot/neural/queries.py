@@ -89,6 +89,8 @@ class Exact:
 
     def match(self, contents: Sequence[bytes]) -> Outcome:
         lines = [folded(content) for content in contents]
+        if len(lines) > 1 and not all(each.key for each in lines):  # as for a phrase: no gram crosses such a line
+            return Outcome(())
         text = "\n".join(each.text for each in lines)
         found = [(_score(text, *match.span()), *match.span()) for match in self._pattern.finditer(text)]
         flat, later = text.replace("\n", " "), len(text) - len(lines[0].text)

@@ -1,0 +1,179 @@
+"""One look at the newest frame: follow what is known, search what has changed, and read what is new."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from framegrep.geometry import Box, Quad
+from framegrep.settings import Preset
+from framegrep.sighting import Sighting
+from framegrep.spot.engine import Matcher, Reading, Spotter
+from framegrep.spot.imaging import Image
+from framegrep.stream import borders, coverage
+from framegrep.stream.finder import Finder
+from framegrep.stream.gate import Gate
+from framegrep.stream.picture import Picture
+from framegrep.stream.track import CLEAR, State, Track
+
+STILL_PIXELS, MOVING_PIXELS = 1280 * 736, 160 * 320  # the most to search at more than the coarse scale
+RECENT = 200  # of the ended sightings, those that a new line may have replaced
+
+
+@dataclass
+class Scene:
+    """What one look leaves for the next."""
+
+    spotter: Spotter
+    matcher: Matcher
+    preset: Preset
+    gate: Gate
+    origin: float  # the time of the first frame
+    looked: float = -math.inf  # and of the last one looked at
+    tracks: list[Track] = field(default_factory=list)
+    ended: list[Sighting] = field(default_factory=list)
+    postponed: list[tuple[float, Quad]] = field(default_factory=list)  # places to search, each from a time on
+
+
+class Look:
+    def __init__(self, scene: Scene, pictures: list[Picture], last: bool) -> None:
+        self._scene, self._pictures, self._last = scene, pictures, last
+        self._earlier, self._now = pictures[:-1], pictures[-1]
+        self._finder = Finder(scene.spotter, scene.preset, self._now.luma.shape, self._now.view)
+        self._changed: dict[Track, Reading | None] = {}  # with what their place reads as now
+        self._text: list[Quad] = []  # found in this look, read or not
+        self._due = [quad for time, quad in scene.postponed if last or time <= self._now.time]
+        self._fresh = False
+        self._new_edges: list[Box] = []
+
+    @cached_property
+    def _image(self) -> Image:
+        return self._now.colour
+
+    def run(self) -> None:
+        scene, now, finder = self._scene, self._now, self._finder
+        if now.time > scene.looked:
+            self._follow()
+        scene.looked, scene.postponed = now.time, [each for each in scene.postponed if each[1] not in self._due]
+        for quad in self._due:
+            finder.add_around(quad)
+        held = now.end - now.time > scene.preset.look
+        areas = scene.gate.areas(now.luma, now.time, list(self._known()), held=held, last=self._last)
+        self._fresh, self._new_edges = areas.fresh, [] if areas.fresh else areas.still
+        finder.add(areas.sweep, 0)
+        finder.add(areas.moving, MOVING_PIXELS)
+        finder.add(areas.still, STILL_PIXELS)
+        for quad in finder.find(self._image, self._untracked) if finder else ():
+            self._admit(quad)
+        # The detector can miss a short line that the reader has no trouble with.
+        for track, reading in list(self._changed.items()):
+            if reading and track in self._changed and reading.evidence.quality >= CLEAR:
+                for quad in self._untracked(reading.quad, reading.quad.thickness):
+                    self._admit(quad)
+        scene.ended += (track.sighting() for track in self._changed)
+        scene.gate.searched(areas, self._text)
+
+    def _follow(self) -> None:
+        scene, now = self._scene, self._now
+        for track in list(scene.tracks):
+            state = track.follow(self._pictures)
+            if state is State.KEPT:
+                continue
+            reading = scene.spotter.describe(self._image, track.quad) if state is State.CHANGED else None
+            if reading and (track.piece or self._same(track, reading)):
+                track.read_as(now, reading)
+                continue
+            scene.tracks.remove(track)
+            self._changed[track] = reading
+            if track.end <= now.time:  # else it is leaving the view
+                self._finder.add_around(track.quad_at(now.time))
+
+    def _known(self) -> Iterator[Quad]:
+        """What the gate need not look at. Tickers see to their own next words, once there are enough of them."""
+        for track in self._scene.tracks:
+            yield track.quad
+            if track.unfinished:
+                rest, enough = borders.behind(track)
+                yield rest
+                if enough or self._last:
+                    track.unfinished = False
+                    self._finder.add_around(rest, size=track.quad.thickness)
+
+    def _untracked(self, quad: Quad, slack: float) -> Iterator[Quad]:
+        return coverage.untracked(quad, self._scene.tracks, slack, self._new_edges)
+
+    def _same(self, track: Track, reading: Reading) -> bool:
+        return self._scene.matcher.same(track.best.evidence.content, reading.evidence.content)
+
+    def _postpone(self, track: Track, looks: int) -> None:
+        delay = (looks - 0.5) * self._scene.preset.look
+        self._scene.postponed.append((self._now.time + delay, track.quad_at(self._now.time + delay)))
+
+    def _admit(self, quad: Quad) -> None:
+        """Read a line that no track covers, and begin to track it."""
+        scene, now = self._scene, self._now
+        track = Track(now, quad, self._earlier)
+        waited = self._last or any(quad.overlap(other) > 0.3 for other in self._due)
+        if track.velocity is None and borders.touches(track) and not waited:
+            self._text.append(quad)
+            self._postpone(track, 1)  # it may be a ticker, which only a second frame can tell
+            return
+        follows_piece = any(other.piece for _, other in coverage.along(quad, scene.tracks, reach=2))
+        wait, whole, enters = borders.crossing(track, self._earlier, now, follows_piece, self._last)
+        reading = None if wait else self._read(quad)
+        if wait or reading:
+            self._text.append(quad)
+        doubtful = reading.evidence.quality < CLEAR if reading else quad.width > 1.5 * quad.height
+        # Around a sign there is often smaller or fainter text.
+        if (doubtful and not (wait or whole)) or (reading and self._fresh):
+            self._finder.look_closer(quad)
+        if reading and whole:
+            trimmed = scene.matcher.trim(reading.evidence, *whole)
+            reading = Reading(reading.quad.part(trimmed[1]), trimmed[0]) if trimmed else None
+            track.piece, track.unfinished = True, enters
+        if enters and not reading and (wait or track.piece):
+            self._postpone(track, 2)
+        if reading and not self._renews(reading):
+            track.read_as(now, reading)
+            self._begin(track)
+
+    def _read(self, quad: Quad) -> Reading | None:
+        """A changed line has been read already, if its box is as it was."""
+        for reading in filter(None, self._changed.values()):
+            if all(abs(a - b) < 0.15 * quad.thickness for a, b in zip(quad.box, reading.quad.box, strict=True)):
+                return reading
+        return self._scene.spotter.describe(self._image, quad)
+
+    def _renews(self, reading: Reading) -> bool:
+        """Whether this is a known line after all, perhaps read better or worse than before."""
+        for track in [*self._changed, *self._scene.tracks]:
+            quad, present = track.quad_at(self._now.time), track not in self._changed
+            # Text that jumped is new; if it reads the same and never left, it will be stitched.
+            if (track.jump and not present) or min(quad.share_in(reading.quad), reading.quad.share_in(quad)) < 0.5:
+                continue
+            blurred = not present and not (track.clear and reading.evidence.quality >= CLEAR)
+            if blurred or self._same(track, reading):
+                if not present:
+                    del self._changed[track]
+                    self._scene.tracks.append(track)
+                track.read_as(self._now, reading)
+                return True
+        return False
+
+    def _begin(self, track: Track) -> None:
+        scene, quad = self._scene, track.quad
+        inside = [] if track.piece else [other for other in scene.tracks if other.quad.share_in(quad) > 0.5]
+        if any(track.best.evidence.quality < min(other.best.evidence.quality, CLEAR) - 0.15 for other in inside):
+            return
+        # It began no earlier than the end of what stood in its place.
+        before = [*scene.ended[-RECENT:], *(old.sighting() for old in self._changed)]
+        before = [old for old in before if self._pictures[0].time < old.end <= self._now.time]
+        ends = (old.end for old in before if old.quad_at(old.end).overlap(track.quad_at(old.end)) > 0.5)
+        floor = max(ends, default=scene.origin)
+        jump = max((old.jump for old in self._changed if old.quad.overlap(quad) > 0.5), default=0)
+        track.look_back([picture for picture in self._earlier if picture.time >= floor], floor, jump)
+        for other in inside:  # the line has grown
+            scene.tracks.remove(other)
+            if other.start < track.start:
+                scene.ended.append(other.sighting().until(track.start))
+        scene.tracks.append(track)
