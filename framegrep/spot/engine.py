@@ -5,7 +5,7 @@ The spotter is the heavy half and runs in workers. The matcher is the light half
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from framegrep.geometry import Box, Quad
@@ -24,6 +24,10 @@ class Reading(NamedTuple):
 
 
 class Spotter(Protocol):
+    @property
+    def scout(self) -> Callable[[Image], list[Quad]] | None:
+        """A much cheaper and less choosy `propose`, if the engine has one. It says where to propose."""
+
     def propose(self, image: Image) -> list[Quad]:
         """The regions of a BGR image that may hold text. The caller chooses the scale."""
 

@@ -1,12 +1,17 @@
 """Lines that the edge of the view cuts: tickers, credits, and signs that a pan brings in."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from framegrep.geometry import UNIT, Box, Quad
-from framegrep.stream.patch import Patch
+import cv2
+import numpy as np
+
+from framegrep.geometry import Box, Quad
+from framegrep.spot.imaging import straighten
+from framegrep.stream.gate import NOISE
 from framegrep.stream.picture import Picture
-from framegrep.stream.track import FOUND, STILL, Track
+from framegrep.stream.track import STILL, Track
 
 # In line heights.
 SLOWEST = 0.5  # a second; a slower line is read as it stands
@@ -14,7 +19,10 @@ NEAR = 0.5  # a line that ends this near the edge may go on behind it
 WHOLE = 0.8  # a word that ends this near the edge may too
 SHORTEST_PIECE = 10  # reading less at a time would read the cut word too often
 ENDLESS = 12
-LONGEST_WAIT = 1.5  # seconds, for a piece of that length to come into view
+LOOK_BACK = 4
+
+COLUMNS = 16  # samples in a line height
+LONGEST_WAIT = 2.5  # seconds, for a piece of that length to come into view
 
 
 class Crossing(NamedTuple):
@@ -52,7 +60,7 @@ def _speed(track: Track) -> tuple[float, float]:
     return move.x0 * quad.width / quad.height, move.y0
 
 
-def crossing(track: Track, earlier: Sequence[Picture], now: Picture, follows_piece: bool, last: bool) -> Crossing:
+def crossing(track: Track, earlier: Sequence[Picture], follows_piece: bool, last: bool) -> Crossing:
     """May narrow the track's view, where it scrolls out from behind something."""
     quad = track.quad
     length, (along, down) = quad.width / quad.height, _speed(track)
@@ -61,13 +69,14 @@ def crossing(track: Track, earlier: Sequence[Picture], now: Picture, follows_pie
         return Crossing(wait=room.y0 > 0 or room.y1 < 1, enters=room.y0 > 0 if down > 0 else room.y1 < 1)
     if abs(along) < SLOWEST:
         return Crossing()
+    if (follows_piece or length > 2) and (edge := _window_edge(track, earlier, along, follows_piece)):
+        room = room._replace(x1=min(room.x1, edge)) if along < 0 else room._replace(x0=max(room.x0, edge))
+        track.view = quad.part(room).box.clip(track.view)
     left, right = -room.x0 * length < NEAR, (room.x1 - 1) * length < NEAR
     enters, leaves = (right, left) if along < 0 else (left, right)
-    if not enters and (follows_piece or length > ENDLESS / 2) and _emerges(track, earlier, now, along):
-        enters, room = True, room._replace(x1=1) if along < 0 else room._replace(x0=0)
-        track.view = quad.part(room).box.clip(track.view)
     endless = follows_piece or length > ENDLESS
-    if (enters and length < _shortest_piece(track) and not last) or (leaves and length < (ENDLESS if follows_piece else 2)):
+    too_short = length < (2 if follows_piece else _shortest_piece(track))  # a piece has waited for what follows it
+    if (enters and too_short and not last) or (leaves and length < (ENDLESS if follows_piece else 2)):
         return Crossing(wait=True, enters=enters)
     if not (enters or endless):
         return Crossing()
@@ -76,20 +85,25 @@ def crossing(track: Track, earlier: Sequence[Picture], now: Picture, follows_pie
     return Crossing(whole=(room.x0 + margin if cut_left else 0, room.x1 - margin if cut_right else 1), enters=enters)
 
 
-def _emerges(track: Track, earlier: Sequence[Picture], now: Picture, along: float) -> bool:
-    """Whether the line's trailing end was hidden a moment ago, while the part before it was not."""
-    quad = track.quad
-    share = min(1.5 * quad.height / quad.width, 0.5)
-    then = next((picture for picture in reversed(earlier) if (now.time - picture.time) * abs(along) >= 1.5), None)
-    if then is None:
-        return False
-    (x, y), (x0, y0) = track.quad_at(then.time).top_left, quad.top_left
+def _window_edge(track: Track, earlier: Sequence[Picture], along: float, follows_piece: bool) -> float | None:
+    """Where the line comes out from behind something, as a fraction of its width.
 
-    def was_there(part: Box) -> bool:
-        patch = Patch(now.luma, quad.part(part))
-        return patch.locate(then.luma, (x - x0, y - y0), 0.3 * quad.height + 2, UNIT)[1] >= FOUND
-
-    tail, rest = (Box(1 - share, 0, 1, 1), Box(0, 0, 1 - share, 1))
-    if along > 0:
-        tail, rest = Box(0, 0, share, 1), Box(share, 0, 1, 1)
-    return not was_there(tail) and was_there(rest)
+    A moment ago its tail was further back. Where the picture did not change as the tail went by, it was hidden.
+    """
+    quad, now = track.quad, track.picture
+    height = quad.height / quad.width
+    since = [picture for picture in earlier if (now.time - picture.time) * abs(along) <= LOOK_BACK]
+    travel = (now.time - since[0].time) * abs(along) if since else 0
+    room, tail = quad.fractions(track.view.quad), 1 if along < 0 else 0
+    travel = min(travel, (room.x1 - 1 if along < 0 else -room.x0) / height)
+    if travel < 1.5:
+        return None
+    if not (follows_piece or track.was_in(since[0], Box(0.5 - tail / 2, 0, 1 - tail / 2, 1))):
+        return None  # it has only just appeared
+    first, last = (tail + math.copysign(height, -along) * heights for heights in (-2 * LOOK_BACK, travel))
+    strip, columns = quad.part(Box(first, 0.2, last, 0.8)), round(COLUMNS * (2 * LOOK_BACK + travel))
+    newest, *older = (straighten(each.luma, strip, columns, COLUMNS) for each in (now, *since[:: len(since) // 4 + 1]))
+    active = np.flatnonzero(np.max([cv2.absdiff(newest, image) for image in older], axis=(0, 1)) > NOISE)
+    if not active.size or active[-1] > columns - COLUMNS:
+        return None
+    return float(first + (last - first) * (active[-1] + 1) / columns)

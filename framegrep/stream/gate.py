@@ -21,6 +21,7 @@ CELL = 8
 LARGEST = 2048  # larger pictures are halved first
 NOISE = 24  # gray levels between a pixel's two neighbours
 LEAST_FAINT, LEAST_STILL, LEAST_MOVING = 2.0, 4.0, 7.0  # mean strength of the new edges around a cell
+BOLD = 16.0
 FAINT_LOOKS = 4  # faint edges must hold still for this many
 STEADY = 0.6  # the largest share of a place's new edges that may have moved, for the rest to count as still
 LONGEST_SWEEP = 3  # times the preset's interval, while sweeps find nothing
@@ -34,6 +35,7 @@ class Areas(NamedTuple):
     still: list[Box]
     moving: list[Box]
     sweep: list[Box]
+    bold: list[Box]  # the parts of `still` that are as sharp and dense as a caption
     fresh: bool = False  # a new scene
 
 
@@ -60,7 +62,7 @@ class Gate:
         unchanged = self._luma is not None and cv2.norm(luma, self._luma, cv2.NORM_INF) < NOISE / 2
         self._calm = self._calm + 1 if unchanged else 0
         if self._calm > FAINT_LOOKS + 1:  # all that there is to see has been seen
-            return Areas([], [], [] if self._swept_at > self._changed_at else self._sweep(time, False, last))
+            return Areas([], [], [] if self._swept_at > self._changed_at else self._sweep(time, False, last), [])
         edges = np.zeros_like(self._searched)
         if self._size[0] > 2:
             cv2.absdiff(luma[:, 2:], luma[:, :-2], edges[: self._size[1], 1 : self._size[0] - 1])
@@ -81,6 +83,7 @@ class Gate:
         new = self._strength(edges, self._searched, corners)
         # What is new since it was searched, and not since the last look, has held still.
         moved = np.zeros_like(new) if before is None else self._strength(edges, before, corners)
+        bold = []
         if fresh or held or last:
             still = new > (LEAST_STILL if fresh or last else LEAST_FAINT)
             self._still.strength = None
@@ -89,10 +92,11 @@ class Gate:
             self._faint = (self._faint + 1) * (steady > LEAST_FAINT)
             least = np.where(self._faint >= FAINT_LOOKS, LEAST_FAINT, LEAST_STILL)
             still = self._still.stirred(steady, least, self._preset.patience)
+            bold = self._boxes(still & (steady > BOLD))
         self._moving.strength = None
         due = not cut and self._looks % 2
         moving = self._boxes(self._moving.stirred(moved, LEAST_MOVING, self._preset.patience)) if due else []
-        return Areas(self._boxes(still), moving, self._sweep(time, cut, last), fresh)
+        return Areas(self._boxes(still), moving, self._sweep(time, cut, last), bold, fresh)
 
     def _strength(self, edges: Image, known: Image, tracked: list[NDArray[np.int32]]) -> Floats:
         """For each cell, how much stronger the edges around it are than the known ones."""

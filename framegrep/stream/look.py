@@ -31,6 +31,7 @@ class Scene:
     origin: float  # the time of the first frame
     looked: float = -math.inf  # and of the last one looked at
     tracks: list[Track] = field(default_factory=list)
+    lost_pieces: list[Track] = field(default_factory=list)  # of tickers; the latest few
     ended: list[Sighting] = field(default_factory=list)
     postponed: list[tuple[float, Quad]] = field(default_factory=list)  # places to search, each from a time on
 
@@ -60,9 +61,10 @@ class Look:
         held = now.end - now.time > scene.preset.look
         areas = scene.gate.areas(now.luma, now.time, list(self._known()), held=held, last=self._last)
         self._fresh, self._new_edges = areas.fresh, [] if areas.fresh else areas.still
-        finder.add(areas.sweep, 0)
+        finder.add(areas.sweep, 0, scout=not areas.fresh)
         finder.add(areas.moving, MOVING_PIXELS)
         finder.add(areas.still, STILL_PIXELS)
+        finder.insist(areas.bold)
         for quad in finder.find(self._image, self._untracked) if finder else ():
             self._admit(quad)
         # The detector can miss a short line that the reader has no trouble with.
@@ -79,12 +81,17 @@ class Look:
             state = track.follow(self._pictures)
             if state is State.KEPT:
                 continue
+            if state is State.CHANGED and track.piece:  # a ticker's words do not change, but what is behind them does
+                track.read_as(now, Reading(track.quad, track.best.evidence))
+                continue
             reading = scene.spotter.describe(self._image, track.quad) if state is State.CHANGED else None
-            if reading and (track.piece or self._same(track, reading)):
+            if reading and self._same(track, reading):
                 track.read_as(now, reading)
                 continue
             scene.tracks.remove(track)
             self._changed[track] = reading
+            if track.piece:
+                scene.lost_pieces = [*scene.lost_pieces[-3:], track]
             if track.end <= now.time:  # else it is leaving the view
                 self._finder.add_around(track.quad_at(now.time))
 
@@ -100,7 +107,9 @@ class Look:
                     self._finder.add_around(rest, size=track.quad.thickness)
 
     def _untracked(self, quad: Quad, slack: float) -> Iterator[Quad]:
-        return coverage.untracked(quad, self._scene.tracks, slack, self._new_edges)
+        waiting = [borders.behind(track)[0] for track in self._scene.tracks if track.unfinished]
+        parts = coverage.untracked(quad, self._scene.tracks, slack, self._new_edges)
+        return (part for part in parts if not any(part.share_in(rest) > 0.5 for rest in waiting))
 
     def _same(self, track: Track, reading: Reading) -> bool:
         return self._scene.matcher.same(track.best.evidence.content, reading.evidence.content)
@@ -112,6 +121,9 @@ class Look:
     def _admit(self, quad: Quad) -> None:
         """Read a line that no track covers, and begin to track it."""
         scene, now = self._scene, self._now
+        for lost in scene.lost_pieces:
+            if now.time - lost.end < 1 and quad.width < lost.quad.width and quad.share_in(lost.quad_at(now.time)) > 0.4:
+                return  # the stump of words that are passing behind something
         track = Track(now, quad, self._earlier)
         waited = self._last or any(quad.overlap(other) > 0.3 for other in self._due)
         if track.velocity is None and borders.touches(track) and not waited:
@@ -119,7 +131,7 @@ class Look:
             self._postpone(track, 1)  # it may be a ticker, which only a second frame can tell
             return
         follows_piece = any(other.piece for _, other in coverage.along(quad, scene.tracks, reach=2))
-        wait, whole, enters = borders.crossing(track, self._earlier, now, follows_piece, self._last)
+        wait, whole, enters = borders.crossing(track, self._earlier, follows_piece, self._last)
         reading = None if wait else self._read(quad)
         if wait or reading:
             self._text.append(quad)
@@ -151,7 +163,7 @@ class Look:
             # Text that jumped is new; if it reads the same and never left, it will be stitched.
             if (track.jump and not present) or min(quad.share_in(reading.quad), reading.quad.share_in(quad)) < 0.5:
                 continue
-            blurred = not present and not (track.clear and reading.evidence.quality >= CLEAR)
+            blurred = not (present or track.piece) and not (track.clear and reading.evidence.quality >= CLEAR)
             if blurred or self._same(track, reading):
                 if not present:
                     del self._changed[track]

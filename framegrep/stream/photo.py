@@ -3,7 +3,7 @@
 from framegrep.settings import Preset
 from framegrep.sighting import Sighting
 from framegrep.spot.engine import Matcher, Reading, Spotter
-from framegrep.stream.finder import propose
+from framegrep.stream.areas import propose
 from framegrep.stream.picture import Picture
 
 
@@ -22,7 +22,7 @@ def read_photo(picture: Picture, spotter: Spotter, matcher: Matcher, preset: Pre
             kept[:] = [*(old for old in kept if old not in overlapping), new]
 
     for scale in sorted({min(long_side / side, 1.0) for long_side in preset.photo}):
-        for quad in propose(spotter, image, picture.view, scale):
+        for quad in propose(spotter.propose, image, picture.view, scale):
             keep(spotter.describe(image, quad))
     return [Sighting(0.0, 0.0, 0.0, *reading) for reading in kept]
 

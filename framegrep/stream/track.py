@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from framegrep.geometry import UNIT, Point, Quad
+from framegrep.geometry import UNIT, Box, Point, Quad
 from framegrep.sighting import Motion, Sighting, share_in_view
 from framegrep.spot.engine import Reading
 from framegrep.stream.patch import Patch
@@ -90,6 +90,10 @@ class Track:
 
     def quad_at(self, time: float) -> Quad:
         return self._patch.quad.shift(self._step.guess(time))
+
+    def was_in(self, picture: Picture, part: Box) -> bool:
+        """Whether that part of it was where its present speed would put it."""
+        return self._patch.locate(picture.luma, self._step.guess(picture.time), self.quad.height / 2, part)[1] >= FOUND
 
     def read_as(self, picture: Picture, reading: Reading) -> None:
         """Take a reading of this same text. The clearest is kept."""

@@ -16,9 +16,11 @@ MOST_STRETCH = 1.3
 
 
 class Detector:
-    def __init__(self, model: Path) -> None:
+    def __init__(self, model: Path, least_score: float | None = None) -> None:
         self._network = Network(model / folder.DETECTOR)
         self._least_pixel, self._least_mean, self._growth = folder.thresholds(model)
+        if least_score:
+            self._least_pixel = self._least_mean = least_score
 
     def __call__(self, image: Image) -> list[Quad]:
         # Padding with a flat colour makes the image look like a label, and the network then sees text in anything.

@@ -7,10 +7,11 @@ from framegrep.geometry import Quad
 from framegrep.sighting import Evidence
 from framegrep.spot.engine import Reading
 from framegrep.spot.imaging import Image
-from framegrep.spot.neural import line
+from framegrep.spot.neural import folder, line
 from framegrep.spot.neural.detector import Detector
 from framegrep.spot.neural.reader import Character, Reader
 
+SCOUT_SCORE = 0.45  # a false hint costs a few milliseconds, a missed one the text
 UNSURE = 0.7  # below this confidence a character may be another, or none
 CLEAR = 0.95  # a reading of this quality is not tried the other way round
 # Wheels, windows and fence posts read as one or two characters, so short readings must be surer.
@@ -21,6 +22,9 @@ LEAST_CONFIDENCE_OTHERWISE = 0.5
 class NeuralSpotter:
     def __init__(self, model: Path) -> None:
         self._detector, self._reader = Detector(model), Reader(model)
+        # The built-in detector takes a tenth of the time of a large one, and knows well where there is no text.
+        size, builtin_size = ((each / folder.DETECTOR).stat().st_size for each in (model, folder.BUILTIN))
+        self.scout = Detector(folder.BUILTIN, SCOUT_SCORE) if size > 4 * builtin_size else None
 
     def propose(self, image: Image) -> list[Quad]:
         return self._detector(image)

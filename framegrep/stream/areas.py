@@ -1,0 +1,69 @@
+"""Shaping the areas that a detector is run on."""
+
+import math
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+
+from framegrep.geometry import Box, Quad
+from framegrep.spot.imaging import Image, pixels, resize, standard_side
+
+# As the detector sees them. PP-OCR's needs 250 bytes a pixel, so a larger area is searched in overlapping bands.
+MOST_PIXELS, OVERLAP = 1280 * 352, 48
+
+
+def propose(detect: Callable[[Image], list[Quad]], image: Image, box: Box, scale: float) -> list[Quad]:
+    """The regions in one part of an image, in the pixels of the whole, from top to bottom."""
+    rows, columns = pixels(box)
+    crop = image[rows, columns]
+    if not crop.size:
+        return []
+    height, width = (max(round(side * scale), 1) for side in crop.shape[:2])
+    small, quads = resize(crop, width, height), []
+    count = math.ceil((height - 2 * OVERLAP) / max(MOST_PIXELS / width - 2 * OVERLAP, 2 * OVERLAP))
+    cuts = [round(OVERLAP + (height - 2 * OVERLAP) * number / count) for number in range(1, count)]
+    for top, bottom in pairwise([0, *cuts, height]):
+        first = max(top - OVERLAP, 0)
+        band = (quad.shift((0, first)) for quad in detect(small[first : bottom + OVERLAP]))
+        quads += [quad for quad in band if top <= quad.centre[1] < bottom]
+    factors = crop.shape[1] / width, crop.shape[0] / height
+    placed = (quad.scale(*factors).shift((columns.start, rows.start)) for quad in quads)
+    return sorted(placed, key=lambda quad: quad.centre[::-1])
+
+
+def merged(boxes: Iterable[Box], view: Box, overhead: float) -> list[Box]:
+    """Two areas are searched as one where that costs no more. A search costs `overhead` pixels besides its own."""
+    kept: list[Box] = []
+    for box in sorted((box.clip(view) for box in boxes if box.clip(view).area), key=lambda box: -box.area):
+        while kept:
+            extra, index = min((box.union(other).area - other.area, i) for i, other in enumerate(kept))
+            if extra > box.area + overhead:
+                break
+            box = box.union(kept.pop(index))
+        kept.append(box)
+    return kept
+
+
+def filled_out(box: Box, view: Box, scale: float) -> Box:
+    """Enlarged to the size that the detector will run at anyway."""
+    width = min(standard_side(box.width * scale) / scale, view.width)
+    height = min(standard_side(box.height * scale) / scale, view.height)
+    x = round(min(max((box.x0 + box.x1 - width) / 2, view.x0), view.x1 - width))
+    y = round(min(max((box.y0 + box.y1 - height) / 2, view.y0), view.y1 - height))
+    return Box(x, y, x + int(width), y + int(height))
+
+
+def around_cut(quad: Quad, area: Box, view: Box, heights: float) -> Box | None:
+    """A larger area, by some of its heights, if the line reaches a side of this one that is not a side of the view."""
+    size, box = quad.thickness, quad.box
+    level = box.width >= box.height
+    # A line may be cut in the space between two words, well before the side.
+    near = box.grow(size * 0.4 * level, size * 0.4 * (not level))
+    cut = [
+        sign * (edge - side) >= 0 and sign * (limit - side) >= 1
+        for sign, edge, side, limit in zip((-1, -1, 1, 1), near, area, view, strict=True)
+    ]
+    if not any(cut):
+        return None
+    far_x, far_y = (max(heights * size, box.width), size) if level else (size, max(heights * size, box.height))
+    sides = zip(cut, box.grow(far_x, far_y), box.grow(size / 2 + 4, size / 2 + 4), strict=True)
+    return Box(*(far if is_cut else close for is_cut, far, close in sides)).clip(view)
