@@ -96,6 +96,16 @@ class Quad(NamedTuple):
             (((px - x) * vy - (py - y) * vx) / area, ((py - y) * ux - (px - x) * uy) / area) for px, py in points
         )
 
+    def room(self, view: Box) -> Box:
+        """Where the view ends, along this rectangle's two middle lines, in fractions of its width and height."""
+        ends = []
+        for start, end in ((self.at(0, 0.5), self.at(1, 0.5)), (self.at(0.5, 0), self.at(0.5, 1))):
+            # The sides that count are those that the line runs towards the more squarely.
+            axis = abs(end[1] - start[1]) > abs(end[0] - start[0])
+            ends.append(sorted((view[side] - start[axis]) / (end[axis] - start[axis]) for side in (axis, axis + 2)))
+        (x0, x1), (y0, y1) = ends
+        return Box(x0, y0, x1, y1)
+
     def shift(self, offset: Point) -> "Quad":
         return Quad(*((x + offset[0], y + offset[1]) for x, y in self))
 
@@ -110,6 +120,10 @@ class Quad(NamedTuple):
         """About how much of this rectangle lies in the other."""
         mine = other.fractions(self)
         return mine.clip(UNIT).area / (mine.area or 1e-9)
+
+    def likeness(self, other: "Quad") -> float:
+        """About how much of the larger of the two lies in the smaller."""
+        return min(self.share_in(other), other.share_in(self))
 
     def overlap(self, other: "Quad") -> float:
         """About how much of the smaller of the two lies in the larger."""

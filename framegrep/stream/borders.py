@@ -35,14 +35,14 @@ class Crossing(NamedTuple):
 
 def touches(track: Track) -> bool:
     quad = track.quad
-    room = quad.fractions(track.view.quad)
+    room = quad.room(track.view)
     return min(-room.x0, room.x1 - 1) * quad.width < NEAR * quad.height or room.y0 > 0 or room.y1 < 1
 
 
 def behind(track: Track) -> tuple[Quad, bool]:
     """Where a ticker goes on after this piece, and whether enough has come into view there to be worth reading."""
     quad, (along, _) = track.quad, _speed(track)
-    room, least = quad.fractions(track.view.quad), (_shortest_piece(track) + NEAR) * quad.height / quad.width
+    room, least = quad.room(track.view), (_shortest_piece(track) + NEAR) * quad.height / quad.width
     rest = Box(1, 0, max(room.x1, 1.001), 1) if along < 0 else Box(min(room.x0, -0.001), 0, 0, 1)
     return quad.part(rest), rest.width >= least
 
@@ -64,7 +64,7 @@ def crossing(track: Track, earlier: Sequence[Picture], follows_piece: bool, last
     """May narrow the track's view, where it scrolls out from behind something."""
     quad = track.quad
     length, (along, down) = quad.width / quad.height, _speed(track)
-    room = quad.fractions(track.view.quad)
+    room = quad.room(track.view)
     if abs(down) >= max(SLOWEST, abs(along)):
         return Crossing(wait=room.y0 > 0 or room.y1 < 1, enters=room.y0 > 0 if down > 0 else room.y1 < 1)
     if abs(along) < SLOWEST:
@@ -94,7 +94,7 @@ def _window_edge(track: Track, earlier: Sequence[Picture], along: float, follows
     height = quad.height / quad.width
     since = [picture for picture in earlier if (now.time - picture.time) * abs(along) <= LOOK_BACK]
     travel = (now.time - since[0].time) * abs(along) if since else 0
-    room, tail = quad.fractions(track.view.quad), 1 if along < 0 else 0
+    room, tail = quad.room(track.view), 1 if along < 0 else 0
     travel = min(travel, (room.x1 - 1 if along < 0 else -room.x0) / height)
     if travel < 1.5:
         return None

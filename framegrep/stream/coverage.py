@@ -27,7 +27,7 @@ def untracked(quad: Quad, tracks: Sequence[Track], slack: float, changed: Sequen
     """
     line = quad.turn(1) if quad.height > 2 * quad.width else quad
     # A doubtful reading may come from a wrong box, so it does not keep another box from being read.
-    known = [(box, t) for box, t in along(line, tracks) if t.piece or t.clear or t.quad.share_in(quad) > 0.7]
+    known = [(box, t) for box, t in along(line, tracks) if t.piece or t.clear or t.quad.likeness(quad) > 0.7]
     ticker = any(track.piece for _, track in known)
     if not ticker and sum(box.clip(UNIT).area for box, _ in known) < 0.2:
         yield quad

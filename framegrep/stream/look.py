@@ -17,6 +17,7 @@ from framegrep.stream.picture import Picture
 from framegrep.stream.track import CLEAR, State, Track
 
 STILL_PIXELS, MOVING_PIXELS = 1280 * 736, 160 * 320  # the most to search at more than the coarse scale
+RETRY_SECONDS, RETRY_BOXES = 0.6, (Box(0, 0.08, 1, 0.92), Box(0, -0.08, 1, 1.08))
 RECENT = 200  # of the ended sightings, those that a new line may have replaced
 
 
@@ -80,6 +81,7 @@ class Look:
         for track in list(scene.tracks):
             state = track.follow(self._pictures)
             if state is State.KEPT:
+                self._retry(track)
                 continue
             if state is State.CHANGED and track.piece:  # a ticker's words do not change, but what is behind them does
                 track.read_as(now, Reading(track.quad, track.best.evidence))
@@ -94,6 +96,16 @@ class Look:
                 scene.lost_pieces = [*scene.lost_pieces[-3:], track]
             if track.end <= now.time:  # else it is leaving the view
                 self._finder.add_around(track.quad_at(now.time))
+
+    def _retry(self, track: Track) -> None:
+        """A doubtful line gets a few more reads, in later frames and in boxes cut a little differently."""
+        quad, due = track.quad, self._now.time - track.start >= RETRY_SECONDS * (track.retries + 1)
+        if track.clear or track.retries == len(RETRY_BOXES) or not due or quad.width < 2 * quad.height:
+            return
+        if not (track.piece or borders.touches(track)):
+            if reading := self._scene.spotter.describe(self._image, quad.part(RETRY_BOXES[track.retries])):
+                track.consider(self._now, reading._replace(quad=quad))
+            track.retries += 1
 
     def _known(self) -> Iterator[Quad]:
         """What the gate need not look at. Tickers see to their own next words, once there are enough of them."""
@@ -161,7 +173,7 @@ class Look:
         for track in [*self._changed, *self._scene.tracks]:
             quad, present = track.quad_at(self._now.time), track not in self._changed
             # Text that jumped is new; if it reads the same and never left, it will be stitched.
-            if (track.jump and not present) or min(quad.share_in(reading.quad), reading.quad.share_in(quad)) < 0.5:
+            if (track.jump and not present) or quad.likeness(reading.quad) < 0.5:
                 continue
             blurred = not (present or track.piece) and not (track.clear and reading.evidence.quality >= CLEAR)
             if blurred or self._same(track, reading):

@@ -10,18 +10,20 @@ from numpy.typing import NDArray
 from framegrep.geometry import UNIT, Box, Point, Quad
 from framegrep.spot.imaging import Floats, Image, straighten
 
-HEIGHT = 32  # taller lines are compared at this height
-WINDOW = 0.45  # line heights: about one character, so that a change of one counts in full
+CORE = Box(0, 0.12, 1, 0.88)  # above and below this there is only background
+HEIGHT = 28  # taller lines are compared at this height
+WINDOW = 0.6  # line heights: about one character, so that a change of one counts in full
 WEAK = 0.3  # edges weaker than this share of the line's strongest are taken for background
 
 
 class Patch:
     def __init__(self, luma: Image, quad: Quad) -> None:
         self.quad = quad
+        self._core = quad = quad.part(CORE)
         scale = min(1.0, HEIGHT / quad.thickness)
         self._width, self._height = (max(2 * round(side * scale / 2), 4) for side in (quad.width, quad.height))
         self._pixels = straighten(luma, quad, self._width, self._height)
-        self._halved = self._height >= 24  # following needs less detail than comparing
+        self._halved = self._height >= 22  # following needs less detail than comparing
         self._window = np.ones(min(max(round(WINDOW * self._height), 3), self._width), np.float32)
         gradients = _gradients(self._pixels)
         self._floor = max(int(WEAK * np.percentile(np.abs(gradients), 98)), 8)
@@ -37,14 +39,14 @@ class Patch:
 
     def change(self, luma: Image, offset: Point) -> Floats:
         """For each window along the line, from 0 (the same edges) to 1 (none in common)."""
-        edges = self._strong(_gradients(straighten(luma, self.quad.shift(offset), self._width, self._height)))
+        edges = self._strong(_gradients(straighten(luma, self._core.shift(offset), self._width, self._height)))
         energy = np.maximum(self._energy + self._windows(edges), np.float32(2 * self._typical))
         return self._windows(edges - self._edges) / energy
 
     def visible(self, offset: Point, view: Box) -> Box | None:
         """The part in view, in fractions; None if that is too little to recognise."""
-        part = self.quad.shift(offset).fractions(view.quad).clip(UNIT)
-        long_enough = part.width >= min(1.5 * self.quad.height / self.quad.width, 0.5)
+        part = self._core.shift(offset).room(view).clip(UNIT)
+        long_enough = part.width >= min(2 * self._core.height / self._core.width, 0.5)
         return part if long_enough and part.height >= 0.45 else None
 
     @cached_property
@@ -62,15 +64,15 @@ class Patch:
         rows, columns = self._template.shape
         x0, x1 = int(part.x0 * columns), max(math.ceil(part.x1 * columns), 1)
         y0, y1 = int(part.y0 * rows), max(math.ceil(part.y1 * rows), 1)
-        margin = math.ceil(reach * rows / self.quad.height) + 1
+        margin = math.ceil(reach * rows / self._core.height) + 1
         around = Box((x0 - margin) / columns, (y0 - margin) / rows, (x1 + margin) / columns, (y1 + margin) / rows)
         factor = 1 + self._halved
         size = factor * (x1 - x0 + 2 * margin), factor * (y1 - y0 + 2 * margin)
-        area = self._detail(straighten(luma, self.quad.shift(guess).part(around), *size))
+        area = self._detail(straighten(luma, self._core.shift(guess).part(around), *size))
         scores = cv2.matchTemplate(area, self._template[y0:y1, x0:x1], cv2.TM_CCORR_NORMED)
         _, fit, _, (x, y) = cv2.minMaxLoc(scores)
         along, down = x + _vertex(scores[y], x) - margin, y + _vertex(scores[:, x], y) - margin
-        (px, py), (ox, oy) = self.quad.at(along / columns, down / rows), self.quad.top_left
+        (px, py), (ox, oy) = self._core.at(along / columns, down / rows), self._core.top_left
         return (guess[0] + px - ox, guess[1] + py - oy), fit
 
 

@@ -2,30 +2,34 @@
 
 from framegrep.settings import Preset
 from framegrep.sighting import Sighting
-from framegrep.spot.engine import Matcher, Reading, Spotter
+from framegrep.spot.engine import Reading, Spotter
 from framegrep.stream.areas import propose
+from framegrep.stream.finder import HUGE, TINY_SIDE
 from framegrep.stream.picture import Picture
 
+CERTAIN = 0.97  # a line that was read this well is not read again in much the same box
+SMALL_SIDE = 960  # a smaller image is also searched enlarged, twofold at most
 
-def read_photo(picture: Picture, spotter: Spotter, matcher: Matcher, preset: Preset) -> list[Sighting]:
-    image = picture.colour
-    side = max(image.shape[:2])
+
+def read_photo(picture: Picture, spotter: Spotter, preset: Preset) -> list[Sighting]:
+    image, side = picture.colour, max(picture.view.width, picture.view.height)
+    largest = min(max(SMALL_SIDE / side, 1), 2)
+    scales = sorted({min(long_side / side, largest) for long_side in preset.photo})
+    tiny = min(TINY_SIDE / side, scales[0] / 2)
     kept: list[Reading] = []
-
-    def keep(new: Reading | None) -> None:
-        if new is None:
-            return
-        overlapping = [old for old in kept if old.quad.overlap(new.quad) > 0.5]
-        if preset.rivals:
-            overlapping = [old for old in overlapping if matcher.same(old.evidence.content, new.evidence.content)]
-        if _worth([new]) > _worth(overlapping):
-            kept[:] = [*(old for old in kept if old not in overlapping), new]
-
-    for scale in sorted({min(long_side / side, 1.0) for long_side in preset.photo}):
+    for scale in [*scales, tiny]:
         for quad in propose(spotter.propose, image, picture.view, scale):
-            keep(spotter.describe(image, quad))
+            known = any(old.evidence.quality >= CERTAIN and old.quad.likeness(quad) > 0.75 for old in kept)
+            if known or (scale == tiny and quad.thickness * scale < HUGE) or not (new := spotter.describe(image, quad)):
+                continue
+            rivals = [old for old in kept if old.quad.overlap(new.quad) > 0.5]
+            if preset.rivals:
+                rivals = [old for old in rivals if old.evidence.content == new.evidence.content]
+            if _worth([new]) > _worth(rivals):
+                kept = [*(old for old in kept if old not in rivals), new]
     return [Sighting(0.0, 0.0, 0.0, *reading) for reading in kept]
 
 
 def _worth(readings: list[Reading]) -> float:
+    """More text, more surely read."""
     return sum(each.quad.width * each.evidence.quality**3 for each in readings)

@@ -48,6 +48,7 @@ class Track:
         self.view = picture.view
         self.piece = False  # of a line that is longer than the view
         self.unfinished = False  # whether that line goes on after this piece, unread so far
+        self.retries = 0
         self.start, self.end = picture.time, picture.end
         self.jump = 0.0  # how much it last changed between two frames; 0 if it faded or blurred
         self._best: Sighting | None = None
@@ -95,12 +96,16 @@ class Track:
         """Whether that part of it was where its present speed would put it."""
         return self._patch.locate(picture.luma, self._step.guess(picture.time), self.quad.height / 2, part)[1] >= FOUND
 
-    def read_as(self, picture: Picture, reading: Reading) -> None:
-        """Take a reading of this same text. The clearest is kept."""
-        if self._best is None:
-            self._first_centre = reading.quad.centre
+    def consider(self, picture: Picture, reading: Reading) -> None:
+        """Of all the readings of this text, the clearest is kept."""
         if self._best is None or reading.evidence.quality > self._best.evidence.quality:
             self._best = Sighting(0, 0, picture.time, reading.quad, reading.evidence)
+
+    def read_as(self, picture: Picture, reading: Reading) -> None:
+        """Take a reading of this text, and from now on follow it as it looks there."""
+        if self._best is None:
+            self._first_centre = reading.quad.centre
+        self.consider(picture, reading)
         if reading.quad != self._patch.quad or picture.time != self._anchored:
             if reading.quad != self.quad:
                 self._noise = float(np.max(self._noise))  # its windows are no longer the same

@@ -54,17 +54,17 @@ def run(job: jobs.Job, send: Send) -> None:
 
 def _read(job: jobs.Read, send: Send, alive: Callable[[float], None]) -> None:
     location, plan, (model, preset, regions, ignore), numbers = job
-    engine = load_spotter(model), models.load_matcher(model.kind), PRESETS[preset]
+    spotter, matcher, effort = load_spotter(model), models.load_matcher(model.kind), PRESETS[preset]
     media, spans = Media(location), plan.spans
     frames = pictures(media, plan, spans[numbers[0]][0], regions, ignore, alive)
     picture = next(frames, None)
     if picture is None and numbers[0] == 0:
         raise SourceError("none of its frames can be decoded")
     if picture and not plan.duration:
-        send(jobs.Span(0, read_photo(picture, *engine), media.damage))
+        send(jobs.Span(0, read_photo(picture, spotter, effort), media.damage))
         return
     for number in numbers:
-        tracker, (start, end) = Tracker(*engine), spans[number]
+        tracker, (start, end) = Tracker(spotter, matcher, effort), spans[number]
         damage = None if picture else DAMAGED
         while picture and picture.time < end - EPSILON:
             if picture.time >= start - EPSILON:

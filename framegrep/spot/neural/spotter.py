@@ -12,7 +12,7 @@ from framegrep.spot.neural.detector import Detector
 from framegrep.spot.neural.reader import Character, Reader
 
 SCOUT_SCORE = 0.45  # a false hint costs a few milliseconds, a missed one the text
-UNSURE = 0.7  # below this confidence a character may be another, or none
+UNSURE = 0.8  # below this confidence a character may be another, or none
 CLEAR = 0.95  # a reading of this quality is not tried the other way round
 # Wheels, windows and fence posts read as one or two characters, so short readings must be surer.
 LEAST_CONFIDENCE = {1: 0.9, 2: 0.75}
