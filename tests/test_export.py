@@ -7,7 +7,11 @@ from tests.stored import seen, store
 
 def test_lines_shown_together_are_one_cue(library):
     frame = 1001 / 30000
-    store(library, "a", [seen("below", 2 * frame, 3661.5, y=125), seen("above", 2 * frame, 3661.5), seen("next", 4, 5, y=9)])
+    store(
+        library,
+        "a",
+        [seen("below", 2 * frame, 3661.5, y=125), seen("above", 2 * frame, 3661.5), seen("next", 4, 5, y=9)],
+    )
     assert library.export("a", "srt") == (
         "1\n00:00:00,066 --> 01:01:01,500\nabove\nbelow\n\n2\n00:00:04,000 --> 00:00:05,000\nnext\n\n"
     )

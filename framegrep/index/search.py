@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from framegrep.index.appearances import Appearance, Find, appearances, together
 from framegrep.index.database import Transaction
 from framegrep.index.records import NUMBER, key_number, number_key
 from framegrep.sighting import Hit, Sighting
-from framegrep.spot.engine import THRESHOLD, Match, Question
+from framegrep.spot.engine import THRESHOLD, Match, Outcome, Question
 
 ORDERS = ("score", "time", "newest")
 FEW_RUNS = 8  # up to this many, each is looked up under an entry instead of filtering all its occurrences
@@ -49,31 +50,49 @@ class _Search:
         self._count = 0
 
     def hits(self, scan: bool) -> list[Hit]:
-        close: list[Find] = []
-        loose: list[tuple[Match, bytes, bytes]] = []
-        for entry, content in self._candidates(scan):
-            matches, runs_on = self._query.match([content])
-            loose += ((match, entry, content) for match in matches if match.score < THRESHOLD)
-            matches = [match for match in matches if match.score >= THRESHOLD]
-            for key in self._occurrences(entry) if matches or runs_on else ():
-                following = sightings.following(self._txn, key) if runs_on else []
-                if matches or following:
-                    sighting = records.unpack_sighting(self._txn.sightings[key], content)
-                    close += self._finds(key, [sighting], matches)
-                    close += self._run_on([key], [sighting]) if following else ()
-        self._merge(close)
-        self._merge_loose(loose)
+        lookups = None if scan else self._query.lookups()
+        entries = self._txn.entries
+        found = (
+            entries.items() if lookups is None else ((e, entries[e]) for e in postings.candidates(self._txn, lookups))
+        )
+        if lookups is not None and self._question.min_score >= THRESHOLD:
+            # Nearly all of these match, so with a limit it pays to match only as far as is needed.
+            self._merge_close(found, cache(lambda content: self._query.match([content])))
+        else:
+            matched = ((entry, content, self._query.match([content])) for entry, content in found)
+            kept = [each for each in matched if each[2].matches or each[2].runs_on]
+            outcomes = {content: outcome for _, content, outcome in kept}
+            close = (e[:2] for e in kept if e[2].runs_on or any(match.score >= THRESHOLD for match in e[2].matches))
+            self._merge_close(close, outcomes.__getitem__)
+            self._merge_loose([(m, e, content) for e, content, (ms, _) in kept for m in ms if m.score < THRESHOLD])
         hits = [self._hit(name, each) for name, found in self._found.items() for each in found if self._wanted(each)]
         hits.sort(key=lambda hit: (hit.source, hit.start, hit.box[1], hit.box[0]))
         if self._scope.order != "time":
             hits.sort(key=lambda hit: -(hit.score if self._scope.order == "score" else hit.start))
         return hits[: self._scope.limit]
 
-    def _candidates(self, scan: bool) -> Iterable[tuple[bytes, bytes]]:
-        lookups = None if scan else self._query.lookups()
-        if lookups is None:
-            return self._txn.entries.items()
-        return ((entry, self._txn.entries[entry]) for entry in sorted(postings.candidates(self._txn, lookups)))
+    def _merge_close(self, entries: Iterable[tuple[bytes, bytes]], match: Callable[[bytes], Outcome]) -> None:
+        """Source by source, in the order that breaks ties, until no later hit could be among the first."""
+        by_source: dict[str, list[tuple[bytes, bytes]]] = defaultdict(list)
+        for entry, content in entries:
+            for key in self._occurrences(entry):
+                by_source[self._name(key) or ""].append((key, content))
+        settled = 0
+        for name in sorted(by_source):
+            finds: list[Find] = []
+            for key, content in by_source[name]:
+                matches, runs_on = match(content)
+                matches = [each for each in matches if each.score >= THRESHOLD]
+                runs_on = runs_on and bool(sightings.following(self._txn, key))
+                if matches or runs_on:
+                    sighting = records.unpack_sighting(self._txn.sightings[key], content)
+                    finds += self._finds(key, [sighting], matches)
+                    finds += self._run_on([key], [sighting]) if runs_on else ()
+            self._merge(finds)
+            wanted = [each for each in self._found[name] if self._wanted(each)]
+            settled += sum(self._scope.order == "time" or each.best.score == 1 for each in wanted)
+            if self._scope.order != "newest" and settled >= (self._scope.limit or math.inf):
+                return
 
     def _occurrences(self, entry: bytes) -> Iterator[bytes]:
         runs = self._scope.runs

@@ -16,7 +16,10 @@ def along(quad: Quad, tracks: Sequence[Track], reach: float = 0) -> list[tuple[B
     return [
         (box, track)
         for box, track in places
-        if min(box.y1, 1) - max(box.y0, 0) > 0.5 * min(box.height, 1) and box.height < 2 and -margin < box.x1 and box.x0 < 1 + margin
+        if min(box.y1, 1) - max(box.y0, 0) > 0.5 * min(box.height, 1)
+        and box.height < 2
+        and -margin < box.x1
+        and box.x0 < 1 + margin
     ]
 
 

@@ -77,7 +77,7 @@ class Gate:
             self._moving.forget()
         corners = [np.rint(np.array(quad) / self._shrink).astype(np.int32) for quad in tracked]
         # Edges that are hidden for a moment, as by a passing car, are not new when they show again. Text is.
-        cv2.max(cv2.min(self._searched, edges), cv2.subtract(self._searched, (FADING,)), self._searched)
+        cv2.max(cv2.min(self._searched, edges), _less(self._searched, FADING), self._searched)
         for quad in corners:
             cv2.fillConvexPoly(self._searched, quad, 0)
         new = self._strength(edges, self._searched, corners)
@@ -100,11 +100,10 @@ class Gate:
 
     def _strength(self, edges: Image, known: Image, tracked: list[NDArray[np.int32]]) -> Floats:
         """For each cell, how much stronger the edges around it are than the known ones."""
-        new = cv2.subtract(edges, known)
-        cv2.subtract(new, (NOISE,), new)
+        new = _less(cast(Image, cv2.subtract(edges, known)), NOISE)
         for corners in tracked:
             cv2.fillConvexPoly(new, corners, 0)
-        cells = resize(cast(Image, new), *self._swept.shape[::-1]).astype(np.float32)
+        cells = resize(new, *self._swept.shape[::-1]).astype(np.float32)
         return cast(Floats, cv2.blur(cells, (5, 2)))  # a word fills several cells, a post or a corner only one
 
     def _sweep(self, time: float, cut: bool, last: bool) -> list[Box]:
@@ -152,7 +151,7 @@ class _Habit:
     def stirred(self, strength: Floats, least: float | Floats, patience: float) -> NDArray[np.bool_]:
         self._level *= FORGETTING
         self.strength = strength
-        return np.greater(strength, np.maximum(least, patience * self._level))
+        return np.asarray(strength > np.maximum(least, patience * self._level))
 
     def learn(self, searched: list[tuple[slice, slice]], text: list[tuple[slice, slice]]) -> None:
         if self.strength is None or not searched:
@@ -163,6 +162,11 @@ class _Habit:
         for cells in text:
             busy[cells] = 0
         np.maximum(self._level, cv2.dilate(busy, self._reach), out=self._level)
+
+
+def _less(image: Image, levels: int) -> Image:
+    """Never below 0."""
+    return cast(Image, cv2.subtract(image, np.array([levels], np.float64)))
 
 
 def _is_cut(before: Image, after: Image) -> bool:

@@ -35,7 +35,7 @@ class Patch:
         return gradients - np.minimum(np.maximum(gradients, -self._floor), self._floor)
 
     def _windows(self, edges: NDArray[np.int16]) -> Floats:
-        return np.convolve(np.abs(edges).sum(axis=0, dtype=np.float32), self._window, "valid").view(np.float32)
+        return np.asarray(np.convolve(np.abs(edges).sum(axis=0, dtype=np.float32), self._window, "valid"))
 
     def change(self, luma: Image, offset: Point) -> Floats:
         """For each window along the line, from 0 (the same edges) to 1 (none in common)."""

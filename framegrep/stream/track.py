@@ -178,7 +178,9 @@ class Track:
         best = self.best
         x, y = best.quad.centre
         before, after = ((cx - x, cy - y) for cx, cy in (self._first_centre, self._last_centre))
-        moved = (self._moved or self.moving) and max(math.hypot(*before), math.hypot(*after)) > 0.25 * best.quad.thickness
+        moved = (self._moved or self.moving) and max(
+            math.hypot(*before), math.hypot(*after)
+        ) > 0.25 * best.quad.thickness
         motion = Motion(before, after, self.view) if moved else None
         return best._replace(start=self.start, end=max(self.end, math.nextafter(best.time, math.inf)), motion=motion)
 

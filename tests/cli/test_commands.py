@@ -157,6 +157,8 @@ def test_closed_pipe_is_quiet(tmp_path):
     assert (done.stdout.count("\n"), done.stderr) == (1, "")
 
 
-@pytest.mark.parametrize(("text", "value"), [("83.5", 83.5), ("1:23.5", 83.5), ("01:02:03,250", 3723.25), ("90:00", 5400)])
+@pytest.mark.parametrize(
+    ("text", "value"), [("83.5", 83.5), ("1:23.5", 83.5), ("01:02:03,250", 3723.25), ("90:00", 5400)]
+)
 def test_times(text, value):
     assert seconds(text) == value

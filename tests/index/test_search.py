@@ -93,12 +93,13 @@ PIECES = ["a", "b", "e", "l", "I", "1", "2", "m", "rn", "ß", "~a", "~x", "~m", 
 LINES = st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map(lambda pieces: "".join(pieces).strip() or "a")
 
 
-@settings(max_examples=250)
+@settings(max_examples=150)
 @given(st.lists(LINES, min_size=1, max_size=6), st.randoms(use_true_random=True))
 def test_index_returns_what_a_scan_would(lines, random):
     with tempfile.TemporaryDirectory() as folder, framegrep.open(folder) as library:
         store(library, "a", [seen(line, y=25 * row) for row, line in enumerate(lines)])
-        for _ in range(40):
+        store(library, "b", [seen(lines[0])])
+        for _ in range(30):
             # Part of the text, with the unsure characters kept, changed or dropped.
             text = " ".join(lines)
             for mark in ("~a", "~x", "~m", "~2"):
@@ -110,3 +111,4 @@ def test_index_returns_what_a_scan_would(lines, random):
                 with library._database.read() as txn:
                     scanned = search.search(txn, question, search.Scope(), scan=True)
                     assert search.search(txn, question, search.Scope()) == scanned
+                    assert search.search(txn, question, search.Scope(limit=2)) == scanned[:2]

@@ -118,5 +118,7 @@ MICROS, TENTHS = st.integers(0, 2 * 10**15), st.integers(-50_000, 50_000).map(la
 @given(st.lists(MICROS, min_size=3, max_size=3), st.tuples(TENTHS, TENTHS), st.booleans(), st.integers(0, 9000))
 def test_sighting_round_trips(micros, offset, moving, x):
     start, time, end = (value / 10**6 for value in sorted(micros))
-    sighting = seen("te~xt", start, end, x, time=time, motion=Motion(offset, offset, Box(0, 0, 9, 9)) if moving else None)
+    sighting = seen(
+        "te~xt", start, end, x, time=time, motion=Motion(offset, offset, Box(0, 0, 9, 9)) if moving else None
+    )
     assert records.unpack_sighting(records.pack_sighting(sighting, b"\0\0\0\1"), sighting.evidence.content) == sighting

@@ -26,7 +26,9 @@ main()
 
 @pytest.fixture
 def hub(ppocr):
-    files = {f"/{p.repository}/resolve/{p.revision}/{Path(p.path).name}": Path(ppocr, p.path).read_bytes() for p in PINS}
+    files = {
+        f"/{p.repository}/resolve/{p.revision}/{Path(p.path).name}": Path(ppocr, p.path).read_bytes() for p in PINS
+    }
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_HEAD(self):

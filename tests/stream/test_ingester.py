@@ -119,7 +119,9 @@ def test_crash_or_hang_costs_one_file(library, model, long_video, tmp_path, monk
     def strike(progress):
         if progress.seconds and not struck:
             monkeypatch.setattr(limits, "SILENT_DECODER_SECONDS", 5 if fault == signal.SIGSTOP else 120)
-            struck.extend(pid for pid in children(os.getpid()) if b"worker" in Path(f"/proc/{pid}/cmdline").read_bytes())
+            struck.extend(
+                pid for pid in children(os.getpid()) if b"worker" in Path(f"/proc/{pid}/cmdline").read_bytes()
+            )
             os.kill(struck[0], fault)
 
     struck = []

@@ -29,7 +29,9 @@ LONG = [
     Text("Ends just after", 40, 150, 18, 20.08),
     Text("Starts just before", 40, 260, 19.92, 21),
 ]
-TYPED = [Text("Breaking weather warning"[:n], 40, 200, n * 0.08, (n + 1) * 0.08 if n < 24 else 3.6) for n in range(1, 25)]
+TYPED = [
+    Text("Breaking weather warning"[:n], 40, 200, n * 0.08, (n + 1) * 0.08 if n < 24 else 3.6) for n in range(1, 25)
+]
 
 
 def windowed(images):
