@@ -92,14 +92,16 @@ def _window_edge(track: Track, earlier: Sequence[Picture], along: float, follows
     """
     quad, now = track.quad, track.picture
     height = quad.height / quad.width
-    since = [picture for picture in earlier if (now.time - picture.time) * abs(along) <= LOOK_BACK]
-    travel = (now.time - since[0].time) * abs(along) if since else 0
     room, tail = quad.room(track.view), 1 if along < 0 else 0
-    travel = min(travel, (room.x1 - 1 if along < 0 else -room.x0) / height)
+    since = [picture for picture in earlier if (now.time - picture.time) * abs(along) <= LOOK_BACK]
+    # Only frames that already show its head count. Before a line appears, nothing changes behind it either.
+    head = Box(0, 0, min(2 * height, 0.5), 1) if tail else Box(max(1 - 2 * height, 0.5), 0, 1, 1)
+    while since and not (follows_piece or track.was_in(since[0], head)):
+        since = since[len(since) // 4 + 1 :]
+    travel = (now.time - since[0].time) * abs(along) if since else 0
+    travel = min(travel, (room.x1 - 1 if tail else -room.x0) / height)
     if travel < 1.5:
         return None
-    if not (follows_piece or track.was_in(since[0], Box(0.5 - tail / 2, 0, 1 - tail / 2, 1))):
-        return None  # it has only just appeared
     first, last = (tail + math.copysign(height, -along) * heights for heights in (-2 * LOOK_BACK, travel))
     strip, columns = quad.part(Box(first, 0.2, last, 0.8)), round(COLUMNS * (2 * LOOK_BACK + travel))
     newest, *older = (straighten(each.luma, strip, columns, COLUMNS) for each in (now, *since[:: len(since) // 4 + 1]))

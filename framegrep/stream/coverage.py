@@ -23,6 +23,11 @@ def along(quad: Quad, tracks: Sequence[Track], reach: float = 0) -> list[tuple[B
     ]
 
 
+def adjoins(area: Box, tracks: Sequence[Track]) -> bool:
+    """Whether an area holds an end of a still line, which may have grown there."""
+    return any(area.holds(track.quad.at(end, 0.5)) for track in tracks if not track.moving for end in (0, 1))
+
+
 def untracked(quad: Quad, tracks: Sequence[Track], slack: float, changed: Sequence[Box]) -> Iterator[Quad]:
     """Nothing if tracks cover the line; the rest of it if it is a ticker; else all of it, since it is new or has grown.
 

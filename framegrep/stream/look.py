@@ -65,7 +65,7 @@ class Look:
         finder.add(areas.sweep, 0, scout=not areas.fresh)
         finder.add(areas.moving, MOVING_PIXELS)
         finder.add(areas.still, STILL_PIXELS)
-        finder.insist(areas.bold)
+        finder.insist(areas.bold + [box for box in self._new_edges if coverage.adjoins(box, scene.tracks)])
         for quad in finder.find(self._image, self._untracked) if finder else ():
             self._admit(quad)
         # The detector can miss a short line that the reader has no trouble with.

@@ -41,7 +41,7 @@ class Patch:
         """For each window along the line, from 0 (the same edges) to 1 (none in common)."""
         edges = self._strong(_gradients(straighten(luma, self._core.shift(offset), self._width, self._height)))
         energy = np.maximum(self._energy + self._windows(edges), np.float32(2 * self._typical))
-        return self._windows(edges - self._edges) / energy
+        return np.asarray(self._windows(edges - self._edges) / energy)
 
     def visible(self, offset: Point, view: Box) -> Box | None:
         """The part in view, in fractions; None if that is too little to recognise."""

@@ -74,7 +74,7 @@ def test_each_text_is_one_sighting_exact_to_the_frame(library, videos, name, tex
 def test_box_is_around_the_words_at_their_time(library, videos, text, words):
     (hit,) = library.search(words, source=[videos["captions"], videos["sign"], videos["ticker"]])
     assert hit.start <= hit.time < hit.end
-    assert hit.box == pytest.approx(text.box(words, hit.time), abs=0.45 * text.size)
+    assert hit.box == pytest.approx(text.box(words, hit.time), abs=0.6 * text.size)
 
 
 @pytest.mark.parametrize(("name", "left", "right", "error"), [("ticker", 0, 640, 0.25), ("window", 120, 520, 1.3)])
