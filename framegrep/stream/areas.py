@@ -8,10 +8,12 @@ from framegrep.geometry import Box, Quad
 from framegrep.spot.imaging import Image, pixels, resize, standard_side
 
 # As the detector sees them. PP-OCR's needs 250 bytes a pixel, so a larger area is searched in overlapping bands.
-MOST_PIXELS, OVERLAP = 1280 * 352, 48
+BAND_PIXELS, OVERLAP = 640 * 368, 40
+# A doubtful line may read better in a tighter box, or in a looser one.
+OTHER_CUTS = Box(0, 0.1, 1, 0.9), Box(-0.02, -0.1, 1.02, 1.1)
 
 
-def propose(detect: Callable[[Image], list[Quad]], image: Image, box: Box, scale: float) -> list[Quad]:
+def propose(detect: Callable[[Image], list[Quad]], image: Image, box: Box, scale: float, band: int = BAND_PIXELS) -> list[Quad]:
     """The regions in one part of an image, in the pixels of the whole, from top to bottom."""
     rows, columns = pixels(box)
     crop = image[rows, columns]
@@ -19,12 +21,12 @@ def propose(detect: Callable[[Image], list[Quad]], image: Image, box: Box, scale
         return []
     height, width = (max(round(side * scale), 1) for side in crop.shape[:2])
     small, quads = resize(crop, width, height), []
-    count = math.ceil((height - 2 * OVERLAP) / max(MOST_PIXELS / width - 2 * OVERLAP, 2 * OVERLAP))
+    count = math.ceil((height - 2 * OVERLAP) / max(band / width - 2 * OVERLAP, 64))
     cuts = [round(OVERLAP + (height - 2 * OVERLAP) * number / count) for number in range(1, count)]
     for top, bottom in pairwise([0, *cuts, height]):
         first = max(top - OVERLAP, 0)
-        band = (quad.shift((0, first)) for quad in detect(small[first : bottom + OVERLAP]))
-        quads += [quad for quad in band if top <= quad.centre[1] < bottom]
+        found = (quad.shift((0, first)) for quad in detect(small[first : bottom + OVERLAP]))
+        quads += [quad for quad in found if top <= quad.centre[1] < bottom]
     factors = crop.shape[1] / width, crop.shape[0] / height
     placed = (quad.scale(*factors).shift((columns.start, rows.start)) for quad in quads)
     return sorted(placed, key=lambda quad: quad.centre[::-1])

@@ -11,13 +11,14 @@ from framegrep.sighting import Sighting
 from framegrep.spot.engine import Matcher, Reading, Spotter
 from framegrep.spot.imaging import Image
 from framegrep.stream import borders, coverage
+from framegrep.stream.areas import OTHER_CUTS
 from framegrep.stream.finder import Finder
 from framegrep.stream.gate import Gate
 from framegrep.stream.picture import Picture
 from framegrep.stream.track import CLEAR, State, Track
 
 STILL_PIXELS, MOVING_PIXELS = 1280 * 736, 160 * 320  # the most to search at more than the coarse scale
-RETRY_SECONDS, RETRY_BOXES = 0.6, (Box(0, 0.08, 1, 0.92), Box(0, -0.08, 1, 1.08))
+RETRY_SECONDS = 0.6
 RECENT = 200  # of the ended sightings, those that a new line may have replaced
 
 
@@ -100,10 +101,10 @@ class Look:
     def _retry(self, track: Track) -> None:
         """A doubtful line gets a few more reads, in later frames and in boxes cut a little differently."""
         quad, due = track.quad, self._now.time - track.start >= RETRY_SECONDS * (track.retries + 1)
-        if track.clear or track.retries == len(RETRY_BOXES) or not due or quad.width < 2 * quad.height:
+        if track.clear or track.retries == len(OTHER_CUTS) or not due or quad.width < 2 * quad.height:
             return
         if not (track.piece or borders.touches(track)):
-            if reading := self._scene.spotter.describe(self._image, quad.part(RETRY_BOXES[track.retries])):
+            if reading := self._scene.spotter.describe(self._image, quad.part(OTHER_CUTS[track.retries])):
                 track.consider(self._now, reading._replace(quad=quad))
             track.retries += 1
 

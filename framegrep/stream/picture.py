@@ -37,6 +37,9 @@ class Picture(Protocol):
     @property
     def colour(self) -> Image: ...
 
+    def slim(self) -> None:
+        """Keep only the luma, which is all that is asked of a frame once it is no longer the newest."""
+
 
 class Display:
     """How frames of one size are shown: stretched to square pixels, turned upright, and blanked where not wanted."""
@@ -91,18 +94,26 @@ class Display:
 
 class DecodedPicture:
     def __init__(self, timed: Timed, display: Display) -> None:
-        self.time, self.end, self._frame = timed
+        self.time, self.end = timed[:2]
+        self._frame: av.VideoFrame | None = timed[2]
         self._display, self.view = display, display.view
-        self.size = sum(plane.buffer_size for plane in self._frame.planes)
+        self.size = sum(plane.buffer_size for plane in timed[2].planes)
 
     @cached_property
     def luma(self) -> Image:
+        assert self._frame
         return self._display.luma(self._frame)
 
     @property
     def colour(self) -> Image:
         """Not kept, since it is large and wanted once at most."""
+        assert self._frame, "a slim picture has no colour"
         return self._display.colour(self._frame)
+
+    def slim(self) -> None:
+        if self._frame:
+            self.luma, self._frame = self.luma if self.luma.flags.owndata else self.luma.copy(), None
+            self.size = self.luma.nbytes
 
 
 def pictures(

@@ -13,7 +13,8 @@ from framegrep.stream.gate import Gate
 from framegrep.stream.look import Look, Scene
 from framegrep.stream.picture import Picture
 
-BUFFER_SECONDS, BUFFER_BYTES = 1.2, 60 << 20
+BUFFER_SECONDS, BUFFER_BYTES = 1.2, 40 << 20
+LARGE_FRAME = 2 << 20  # bytes; to copy the luma out of a smaller one is not worth the time
 LEAST_LOOKS_BUFFERED = 2.5  # however large the frames
 
 
@@ -28,9 +29,11 @@ class Tracker:
         buffer, interval = self._buffer, self._preset.look
         if buffer and picture.view is not buffer[-1].view:  # the picture has changed its size
             self._close()
+        if buffer and picture.size > LARGE_FRAME:
+            buffer[-1].slim()
         buffer.append(picture)
         while len(buffer) > 2:
-            crowded = len(buffer) * picture.size > BUFFER_BYTES
+            crowded = len(buffer) * buffer[0].size > BUFFER_BYTES
             if picture.time - buffer[1].time < max(0 if crowded else BUFFER_SECONDS, LEAST_LOOKS_BUFFERED * interval):
                 break
             buffer.popleft()

@@ -1,6 +1,7 @@
 """Matches below the threshold: how much the closest part of a line resembles the query."""
 
 from rapidfuzz import fuzz
+from rapidfuzz.distance import Levenshtein
 
 from framegrep.spot.neural.folding import BREAK, FREE, Folded
 
@@ -20,6 +21,8 @@ def likeness(query: Folded, line: Folded, word: bool) -> tuple[float, int, int]:
     # Words are often read without their spaces. RapidFuzz would swap the two if the line were the shorter.
     letters = _letters(read)
     partial = whole if word or len(letters) <= len(asked) else max(whole, fuzz.partial_ratio(asked, letters))
+    # The ratio likes a word with a letter missing; the edit distance, one with a letter changed.
+    whole = (whole + 100 * Levenshtein.normalized_similarity(asked, _letters(read[first:last]))) / 2
     return (PARTIAL_WEIGHT * partial + (1 - PARTIAL_WEIGHT) * whole) / 100, first, last
 
 

@@ -6,14 +6,17 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from framegrep.errors import ModelError
 from framegrep.geometry import Quad
-from framegrep.spot.imaging import Image, resize, straighten
+from framegrep.spot.imaging import Floats, Image, resize, straighten
 from framegrep.spot.neural import folder
 from framegrep.spot.neural.network import Network, best_class
 
-WIDEST = 6400  # pixels of input; a longer line is squeezed
+# In pixels of input.
+WIDEST = 16384  # a longer line is squeezed
+WINDOW, OVERLAP = 896, 96  # memory grows with the width, so a longer line is read in overlapping windows
 
 
 class Character(NamedTuple):
@@ -33,7 +36,7 @@ class Reader:
         line = self._cut(image, quad)
         planes = [cv2.cvtColor(line, cv2.COLOR_BGR2GRAY)] if self._gray else cv2.split(line)
         batch = np.array([planes], np.float32) / np.float32(127.5) - np.float32(1)
-        confidences, classes = (output.ravel() for output in self._network(batch))
+        confidences, classes = self._steps(batch)
         if classes.max() >= len(self._alphabet):
             raise ModelError(f"the reader has more classes than its {folder.READER_SETTINGS} lists")
         starts = np.flatnonzero(np.diff(classes, prepend=-1))
@@ -45,12 +48,38 @@ class Reader:
             for char in self._alphabet[classes[start]]
         ]
 
+    def _steps(self, batch: Floats) -> tuple[Floats, NDArray[np.int32]]:
+        """The best class at each step along the line, with its probability."""
+        width = batch.shape[3]
+        count, size = _windows(width)
+        confidences, classes = self._run(batch[..., :size])
+        shared = OVERLAP * len(classes) // size
+        for start in (number * (size - OVERLAP) for number in range(1, count)):
+            more_confidences, more = self._run(batch[..., start : start + size])
+            # Change over near the middle, at a step where both windows see a blank, so that no letter is doubled.
+            blank = (classes[-shared:] == 0) & (more[:shared] == 0)
+            at = int(np.argmin(np.abs(np.arange(shared) - shared // 2) + shared / 3 * ~blank))
+            confidences = np.concatenate([confidences[: at - shared], more_confidences[at:]])
+            classes = np.concatenate([classes[: at - shared], more[at:]])
+        return confidences, classes
+
+    def _run(self, batch: Floats) -> tuple[Floats, NDArray[np.int32]]:
+        confidences, classes = self._network(np.ascontiguousarray(batch))
+        return confidences.flatten(), classes.flatten()
+
     def _cut(self, image: Image, quad: Quad) -> Image:
         natural = min(max(quad.width / quad.height * self._height, 32), WIDEST)
-        # Stretched to one of a few widths, since each new one costs time. Squeezing would lose doubled letters.
-        step = max(16, 2 ** int(math.log2(natural)) // 8)
-        width = math.ceil(natural / step) * step
+        count, size = _windows(natural)
+        width = count * (size - OVERLAP) + OVERLAP
         # Large text is cut out large and then shrunk, because a warp only samples.
         factor = min(2 ** max(0, round(math.log2(quad.height / self._height))), 8)
         line = straighten(image, quad, width * factor, self._height * factor, sharp=quad.height < self._height)
         return resize(line, width, self._height)
+
+
+def _windows(width: float) -> tuple[int, int]:
+    """How many, and how wide. A line is stretched to one of a few widths; squeezing would lose doubled letters."""
+    count = max(math.ceil((width - OVERLAP) / (WINDOW - OVERLAP)), 1)
+    size = (width - OVERLAP) / count + OVERLAP
+    step = max(16, 2 ** int(math.log2(size)) // 8)
+    return count, math.ceil(size / step) * step
