@@ -29,3 +29,11 @@ def cause(error: BaseException) -> str:
     """What went wrong, without the path or URL that the operating system and FFmpeg append to it."""
     text = str(getattr(error, "strerror", None) or error).strip()
     return text.splitlines()[-1] if text else type(error).__name__
+
+
+def internal(error: Exception) -> str:
+    """One line for a fault of ours, with enough in it for a bug report."""
+    import traceback
+
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"internal error in {place.name}, line {place.lineno}: {error!r}"

@@ -4,11 +4,11 @@ import csv
 import html
 import io
 import json
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from framegrep.errors import OptionError
 from framegrep.sighting import Line
+from framegrep.timing import clock, milliseconds
 
 STILL_IMAGE_SECONDS = 1  # a cue needs a length
 
@@ -21,24 +21,14 @@ def export(lines: Sequence[Line], format: str) -> Iterator[str]:
     return FORMATS[format](lines)
 
 
-def _milliseconds(time: float) -> int:
-    """Rounded down: a cue that began a moment after its frame does would miss that frame."""
-    return math.floor(round(time * 1000, 3))
-
-
-def _clock(milliseconds: int, point: str) -> str:
-    seconds, fraction = divmod(milliseconds, 1000)
-    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}{point}{fraction:03}"
-
-
 def _cues(lines: Iterable[Line], point: str, escape: Callable[[str], str]) -> Iterator[str]:
     """Lines that come and go together make one cue."""
     cues: dict[tuple[int, int], list[str]] = {}
     for line in lines:
-        start, end = _milliseconds(line.start), _milliseconds(line.end or STILL_IMAGE_SECONDS)
+        start, end = milliseconds(line.start), milliseconds(line.end or STILL_IMAGE_SECONDS)
         cues.setdefault((start, max(end, start + 1)), []).append(escape(" ".join((line.text or "").split())))
     for (start, end), texts in cues.items():
-        yield "\n".join([f"{_clock(start, point)} --> {_clock(end, point)}", *texts, "\n"])
+        yield "\n".join([f"{clock(start / 1000, 2, point)} --> {clock(end / 1000, 2, point)}", *texts, "\n"])
 
 
 def _srt(lines: Sequence[Line]) -> Iterator[str]:

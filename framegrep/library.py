@@ -24,7 +24,7 @@ from framegrep.spot.scripts import scripts_of_text
 # `stream` is imported only where it is used, so that a search starts quickly.
 if TYPE_CHECKING:
     from framegrep.stream.frames import Frame
-    from framegrep.stream.ingester import Progress, Report
+    from framegrep.stream.report import Progress, Report
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 class SourceInfo(NamedTuple):
     name: str
-    state: str  # indexed; partial; updating, while its old sightings are still searched; or missing, if the file is
+    state: str  # indexed; partial; updating, while its old sightings are still searched; changed; or missing
     progress: float  # of its latest reading, from 0 to 1
     duration: float
     sightings: int
@@ -114,9 +114,9 @@ class Library:
             upgrade,
         )
         with self._database.read() as txn:
-            digest = catalog.keyed_digest(txn)
+            digest, given = catalog.keyed_digest(txn), [_spelled_out(txn, path) for path in _strings(paths)]
         ingester = Ingester(self._database, wishes, workers or pool.cores(), progress)
-        return ingester.ingest(inputs.expand(_strings(paths), digest))
+        return ingester.ingest(inputs.expand(given, digest))
 
     def search(
         self,
@@ -181,10 +181,10 @@ class Library:
         with self._database.read() as txn:
             if not Path(name).is_file() or catalog.source(txn, _name(txn, name)):
                 found = _source(txn, name)
-                name, location, stamp = found.name, found.location, _run(txn, found.visible).stamp
+                name, location, stamp = _run(txn, found.visible)[:3]
                 plan = Plan.unpack(catalog.plan(txn, found.visible or 0))
         try:
-            return frame_at(os.path.abspath(location) if plan is None else location, time, stamp, plan)  # noqa: PTH100
+            return frame_at(os.path.abspath(location) if plan is None else location, time, stamp, plan)
         except SourceError as error:
             raise SourceError(f"{name}: {error}") from None
 
@@ -224,6 +224,13 @@ def checked_question(question: Question) -> Question:
 
 def _strings(paths: Paths) -> list[str]:
     return [os.fspath(paths)] if isinstance(paths, str | os.PathLike) else [os.fspath(path) for path in paths]
+
+
+def _spelled_out(txn: Transaction, given: str) -> str:
+    """The name of a source that is on a server stands for its URL."""
+    source = None if os.path.lexists(given) else catalog.source(txn, given)
+    location = _run(txn, source.pending or source.current).location if source else given
+    return given if location == given else f"{given}={location}"
 
 
 def _name(txn: Transaction, given: str) -> str:
@@ -272,8 +279,13 @@ def _run(txn: Transaction, number: int | None) -> Run:
 def _info(txn: Transaction, source: Source) -> SourceInfo:
     run, latest = _run(txn, source.visible), _run(txn, source.pending or source.current)
     state = "indexed" if not source.pending else "updating" if source.current else "partial"
-    if source.location == source.name and not os.path.exists(source.name):  # noqa: PTH110
-        state = "missing"
+    if run.location == source.name:
+        from framegrep.stream.inputs import stamp_of
+
+        try:
+            state = state if stamp_of(Path(source.name).stat()) == latest.stamp else "changed"
+        except OSError:
+            state = "missing"
     model, options = run.settings.model, run.settings[1:]
     progress = round(latest.spans_done / latest.spans, 3)
     return SourceInfo(source.name, state, progress, run.duration, run.sightings, model.name, *options, run.damage)

@@ -27,8 +27,8 @@ def seen(marked, start=0.0, end=1.0, x=100, y=100, motion=None, time=None, quali
 def store(library, name, *spans, stamp="1", total=None):
     """Each span is a list of sightings, and lasts 20 s."""
     database, total = library._database, total or len(spans)
-    new = Run(name, stamp, SETTINGS, 20.0 * total, total)
-    number, _ = database.write(lambda txn: catalog.begin(txn, name, new, b""))
+    new = Run(name, "", stamp, SETTINGS, 20.0 * total, total)
+    number, _ = database.write(lambda txn: catalog.begin(txn, new, b""))
     for index, found in enumerate(spans):
         sightings.commit_span(database, number, index, 20.0 * (index + 1), found)
     return number

@@ -1,7 +1,7 @@
 """The command line. Exit statuses are grep's: 0 for hits or done, 1 for no hits, 2 for trouble."""
 
 import io
-import os
+import signal
 import sys
 from typing import Annotated
 
@@ -9,7 +9,7 @@ import typer
 
 import framegrep
 from framegrep.cli import database, indexing, media, output, searching
-from framegrep.errors import FramegrepError, cause
+from framegrep.errors import FramegrepError, cause, internal
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(searching.search)
@@ -38,16 +38,14 @@ def main() -> None:
         # File names need not be valid UTF-8, and CSV brings its own line ends.
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
     output.show_log()
+    if hasattr(signal, "SIGPIPE"):
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # after `| head`, end quietly as grep does
     try:
-        try:
-            app(prog_name="framegrep")
-        finally:
-            sys.stdout.flush()
-    except BrokenPipeError:  # as after `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        app(prog_name="framegrep")
     except FramegrepError as error:
         output.say(str(error))
-        sys.exit(2)
     except OSError as error:
         output.say(f"{error.filename}: {cause(error)}" if error.filename else cause(error))
-        sys.exit(2)
+    except Exception as error:  # Python's own status for this would be 1, which means no hits
+        output.say(internal(error))
+    sys.exit(2)

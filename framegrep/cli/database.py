@@ -7,6 +7,7 @@ import typer
 
 import framegrep
 from framegrep.cli import options, output
+from framegrep.timing import clock
 
 sources = typer.Typer()
 
@@ -33,7 +34,7 @@ def list_sources(context: typer.Context, db: options.Db = None, as_json: options
 
 def _fields(source: framegrep.SourceInfo) -> list[str]:
     state = f"{source.state} {source.progress:.0%}" if source.progress < 1 else source.state
-    length = output.clock(source.duration) if source.duration else "image"
+    length = clock(source.duration) if source.duration else "image"
     fields = source.name, state + ", damaged" * bool(source.damage), length, str(source.sightings), source.model
     return [*map(output.printable, fields), source.preset]
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,7 +13,7 @@ import framegrep
 from framegrep.cli import options, output
 
 if TYPE_CHECKING:
-    from framegrep.stream.ingester import Report
+    from framegrep.stream.report import Report
 
 INTERRUPTED = 130
 
@@ -56,7 +59,7 @@ def add(
     from framegrep.cli.progress import ProgressDisplay
 
     try:
-        with ProgressDisplay() as display:
+        with _signals(), ProgressDisplay() as display:
             report = library.add(
                 paths,
                 model=model,
@@ -71,3 +74,16 @@ def add(
         output.say("stopped; what was read is kept, and the same command goes on from there")
         raise typer.Exit(INTERRUPTED) from None
     return report, display.elapsed
+
+
+@contextmanager
+def _signals() -> Iterator[None]:
+    """SIGTERM cleans up as Ctrl-C does, and a pipe to a dead worker must not end this process."""
+    wanted = {"SIGTERM": signal.default_int_handler, "SIGPIPE": signal.SIG_IGN}
+    numbers = {getattr(signal, name): handler for name, handler in wanted.items() if hasattr(signal, name)}
+    before = {number: signal.signal(number, handler) for number, handler in numbers.items()}  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -44,12 +44,16 @@ def export(
     as_json: options.Json = False,
 ) -> None:
     """Write all the text of a source as subtitles or as a table."""
+    from framegrep.stream.inputs import MEDIA_SUFFIXES
+
     if file == Path("-"):
         file = None
     format = format or ("jsonl" if as_json else file.suffix[1:] if file and file.suffix else "srt")
     with framegrep.open(db, create=False) as library:
         text = library.export(source, format.lower())
         if file:
+            if file.exists() and file.suffix.lower() in MEDIA_SUFFIXES:
+                raise OptionError(f"{file}: that is a video or an image, and is not overwritten")
             _spare_sources(library, file, source)
             file.write_text(text, encoding="utf-8", errors="surrogateescape", newline="")
         else:

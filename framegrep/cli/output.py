@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from framegrep.sighting import Hit
+from framegrep.timing import clock
 
 _CONTROLS = (*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029, *range(0x202A, 0x202F), *range(0x2066, 0x206A))
 _ESCAPED = {code: chr(code).encode("unicode_escape").decode() for code in _CONTROLS}
@@ -35,11 +36,6 @@ def show_log() -> None:
 
 def print_json(record: Mapping[str, object]) -> None:
     print(json.dumps(record))
-
-
-def clock(time: float) -> str:
-    seconds, fraction = divmod(round(time * 1000), 1000)
-    return f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}.{fraction:03}"
 
 
 def print_hits(hits: Sequence[Hit], *, name_query: bool) -> None:

@@ -13,7 +13,7 @@ from framegrep.cli.output import printable, say
 if TYPE_CHECKING:
     import rich.progress
 
-    from framegrep.stream.ingester import Progress
+    from framegrep.stream.report import Progress
 
 LOG_SECONDS = 10
 

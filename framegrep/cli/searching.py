@@ -56,10 +56,12 @@ def search(
     found = trouble = False
     with framegrep.open(db, create=bool(paths)) as library:
         if paths:
-            if file is None:
-                library.search(queries[0], source=[], **how)  # refuse a bad query before the long work
+            # Refuse a bad query or option before the long work.
+            library.search(queries[0] if file is None else "any", source=[], **how)
             report, _ = indexing.add(library, paths, model, preset, region, ignore, upgrade, workers)
             trouble, names = bool(report.failed), {*report.indexed, *report.unchanged}
+            if file is None and any(Path(name).name.isalnum() and not Path(name).exists() for name, _ in report.failed):
+                output.say("a query of several words needs quotes around it")
             source = sorted(names & {each.name for each in library.sources(source)} if source else names)
         for query in queries:
             try:

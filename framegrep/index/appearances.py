@@ -7,7 +7,7 @@ from framegrep.geometry import Box, Quad
 from framegrep.sighting import Motion, Sighting
 
 # Fast-changing lines are read only at each look, and moving ones are lost and found, so short gaps are closed.
-STILL_GAP, MOVING_GAP = 0.3, 1.0
+STILL_BLINK, MOVING_BLINK = 0.3, 1.0
 
 
 class Find(NamedTuple):
@@ -17,9 +17,11 @@ class Find(NamedTuple):
     key: bytes  # of the sighting where it begins
     contents: tuple[bytes, ...]
     words: Sighting  # the matched words alone
+    variant: str
 
     def meets(self, other: "Find") -> bool:
-        return self.words.meets(other.words, MOVING_GAP if self.words.motion or other.words.motion else STILL_GAP)
+        gap = MOVING_BLINK if self.words.motion or other.words.motion else STILL_BLINK
+        return self.variant == other.variant and self.words.meets(other.words, gap)
 
 
 class Appearance(NamedTuple):
@@ -54,7 +56,7 @@ def appearances(finds: Iterable[Find]) -> Iterator[Appearance]:
     groups: list[list[Find]] = []
     recent: list[tuple[Find, list[Find]]] = []
     for find in sorted(finds, key=lambda each: (each.words.start, each.key)):
-        recent = [(other, group) for other, group in recent if other.words.end >= find.words.start - MOVING_GAP]
+        recent = [(other, group) for other, group in recent if other.words.end >= find.words.start - MOVING_BLINK]
         group = next((group for other, group in reversed(recent) if find.meets(other)), None)
         if group is None:
             groups.append(group := [])

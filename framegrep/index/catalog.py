@@ -11,6 +11,7 @@ from framegrep.errors import DatabaseError
 from framegrep.index import records
 from framegrep.index.database import Transaction
 from framegrep.index.records import Run, Source, number_key, source_key
+from framegrep.settings import Model
 from framegrep.spot import models
 from framegrep.spot.engine import Matcher
 
@@ -47,15 +48,20 @@ def put_run(txn: Transaction, number: int, record: Run) -> None:
     txn.runs.put(number_key(number), records.pack(record))
 
 
-def begin(txn: Transaction, location: str, new: Run, packed_plan: bytes) -> tuple[int, Run]:
+def begin(txn: Transaction, new: Run, packed_plan: bytes) -> tuple[int, Run]:
     """The run to add spans to: an earlier one if it read the same thing in the same way, or else this new one."""
     kind = new.settings.model.kind
     if txn.setting("kind") not in (None, kind):
         raise DatabaseError(f"the database holds another kind of evidence than {kind}: use a new one, with --db")
-    old = source(txn, new.source) or Source(new.source, location, None, None)
-    for number in (old.pending, old.current) if new.stamp and old.location == location else ():
+    old = source(txn, new.source) or Source(new.source, None, None)
+    for number in (old.pending, old.current) if new.stamp else ():
         earlier = run(txn, number)
-        if number and earlier and earlier.stamp == new.stamp and earlier.settings.same_as(new.settings):
+        if (
+            number
+            and earlier
+            and (earlier.location, earlier.stamp) == (new.location, new.stamp)
+            and earlier.settings.same_as(new.settings)
+        ):
             return number, earlier
     number = txn.next_number("run")
     txn.set_setting("kind", kind)
@@ -64,7 +70,7 @@ def begin(txn: Transaction, location: str, new: Run, packed_plan: bytes) -> tupl
     put_run(txn, number, new)
     txn.plans.put(number_key(number), packed_plan)
     _discard(txn, old.pending)
-    _put_source(txn, old._replace(location=location, pending=number))
+    _put_source(txn, old._replace(pending=number))
     return number, new
 
 
@@ -73,6 +79,14 @@ def finish(txn: Transaction, name: str) -> None:
     if old := source(txn, name):
         _discard(txn, old.current)
         _put_source(txn, old._replace(current=old.pending, pending=None))
+
+
+def keep(txn: Transaction, name: str, model: Model) -> None:
+    """The current run will do. Call off any other, and note where its model is now."""
+    if (old := source(txn, name)) and old.current and (current := run(txn, old.current)):
+        put_run(txn, old.current, current._replace(settings=current.settings._replace(model=model)))
+        _discard(txn, old.pending)
+        _put_source(txn, old._replace(pending=None))
 
 
 def abandon(txn: Transaction, name: str, number: int) -> None:

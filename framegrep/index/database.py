@@ -102,7 +102,7 @@ class Database:
 
     @classmethod
     def open(cls, path: Path) -> "Database":
-        path = path.expanduser().resolve()
+        path = Path(os.path.expanduser(path)).resolve()
         with cls._opening:
             database = cls._opened[path] = cls._opened.get(path) or cls(path)
             database._users += 1
@@ -110,7 +110,7 @@ class Database:
 
     @staticmethod
     def exists(path: Path) -> bool:
-        return (path.expanduser() / "data.mdb").exists()
+        return Path(os.path.expanduser(path), "data.mdb").exists()
 
     def __init__(self, path: Path) -> None:
         self.path = path

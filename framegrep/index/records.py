@@ -18,7 +18,6 @@ MICROS = 1_000_000
 
 class Source(NamedTuple):
     name: str
-    location: str  # a path, or a URL that is never shown
     current: int | None  # its complete run
     pending: int | None  # the run under way
 
@@ -32,6 +31,7 @@ class Run(NamedTuple):
     """One reading of a source, with one model and one set of options."""
 
     source: str
+    location: str  # a path, or a URL that is never shown
     stamp: str  # differs once the source has changed
     settings: Settings
     duration: float
@@ -81,8 +81,8 @@ def unpack_source(data: bytes) -> Source:
 
 
 def unpack_run(data: bytes) -> Run:
-    source, stamp, (model, *options), *rest = _unpack(data)
-    return Run(source, stamp, Settings(Model(*model), *options), *rest)
+    source, location, stamp, (model, *options), *rest = _unpack(data)
+    return Run(source, location, stamp, Settings(Model(*model), *options), *rest)
 
 
 def pack_sighting(sighting: Sighting, entry: bytes) -> bytes:

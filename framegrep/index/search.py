@@ -121,10 +121,10 @@ class _Search:
 
     def _finds(self, key: bytes, lines: list[Sighting], matches: Iterable[Match]) -> Iterator[Find]:
         contents = tuple(line.evidence.content for line in lines)
-        for score, parts in matches:
+        for score, parts, variant in matches:
             places = zip(lines, parts, strict=True)
             if words := together([line.part(self._matcher.locate(line.evidence, part)) for line, part in places]):
-                yield Find(round(score, 3), key, contents, words)
+                yield Find(round(score, 3), key, contents, words, variant)
 
     def _merge(self, finds: Iterable[Find], *, loose: bool = False) -> None:
         by_source: dict[str, list[Find]] = defaultdict(list)
@@ -154,7 +154,7 @@ class _Search:
         return in_time and found.best.score >= self._question.min_score
 
     def _hit(self, name: str, found: Appearance) -> Hit:
-        score, key, contents, words = found.best
+        score, key, contents, words, _ = found.best
         lines = [text for text in map(self._matcher.text, contents) if text is not None]
         times = round(found.start, 6), round(found.end, 6), words.time
         text = " ".join(lines) if lines else None

@@ -13,7 +13,8 @@ def stitch(sightings: Sequence[Sighting], matcher: Matcher, kept: int = 0) -> li
     """The first `kept` stay at their indices, perhaps lengthened. The rest follow, in order of time."""
     joined = list(sightings[:kept])
     open_ones = list(range(kept))
-    for new in sorted(sightings[kept:], key=lambda each: (each.start, each.quad.centre[::-1])):
+    pieces = [piece for new in sightings[kept:] for piece in _in_pieces(new, joined, matcher)]
+    for new in sorted(pieces, key=lambda each: (each.start, each.quad.centre[::-1])):
         open_ones = [index for index in open_ones if joined[index].end >= new.start - MOVING_GAP]
         for index in open_ones:
             if _continues(joined[index], new, matcher):
@@ -23,6 +24,20 @@ def stitch(sightings: Sequence[Sighting], matcher: Matcher, kept: int = 0) -> li
             open_ones.append(len(joined))
             joined.append(new)
     return joined
+
+
+def _in_pieces(new: Sighting, earlier: Sequence[Sighting], matcher: Matcher) -> list[Sighting]:
+    """A span begins by reading a ticker whole. Cut it where the pieces of the span before were cut."""
+    quad = new.quad_at(new.start)
+    showing = (old.quad_at(new.start) for old in earlier if new.motion and old.motion and old.end == new.start)
+    inside = [quad.fractions(old) for old in showing if old.share_in(quad) > 0.6 and old.width < 0.9 * quad.width]
+    cuts = [0.0, *sorted(box.x1 if box.x1 < 1 else box.x0 for box in inside), 1.0]
+    pieces, done = [], 0.0
+    for cut in cuts[1:] if inside else ():
+        if trimmed := matcher.trim(new.evidence, done, cut):
+            pieces.append(new.part(trimmed[1])._replace(evidence=trimmed[0]))
+            done = trimmed[1].x1
+    return pieces or [new]
 
 
 def _continues(old: Sighting, new: Sighting, matcher: Matcher) -> bool:

@@ -60,6 +60,7 @@ Part = tuple[int, int]
 class Match(NamedTuple):
     score: float
     parts: tuple[Part, ...]  # one for each content that was matched
+    variant: str = ""  # where a query stands for many texts, which one: different ones are different appearances
 
 
 class Outcome(NamedTuple):

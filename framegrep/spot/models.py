@@ -4,6 +4,7 @@ Imports are late, so that a search loads no network and an index run in which no
 """
 
 import logging
+import os
 from pathlib import Path
 
 from framegrep.errors import DatabaseError, ModelError
@@ -32,9 +33,9 @@ def resolve(name: str) -> Model:
     if name == "ppocr":
         download.fetch()
     elif name != "builtin":
-        if not Path(name).expanduser().is_dir():
+        if not (given := Path(os.path.expanduser(name))).is_dir():
             raise ModelError(f"unknown model {name!r}: choose auto, ppocr, builtin or a model folder")
-        name = str(Path(name).expanduser().resolve())
+        name = str(given.resolve())
     path = _folder(name)
     return Model(name, LINES, folder.digest(path), scripts_of_alphabet(folder.alphabet(path)))
 

@@ -13,7 +13,9 @@ BAND_PIXELS, OVERLAP = 640 * 368, 40
 OTHER_CUTS = Box(0, 0.1, 1, 0.9), Box(-0.02, -0.1, 1.02, 1.1)
 
 
-def propose(detect: Callable[[Image], list[Quad]], image: Image, box: Box, scale: float, band: int = BAND_PIXELS) -> list[Quad]:
+def propose(
+    detect: Callable[[Image], list[Quad]], image: Image, box: Box, scale: float, band: int = BAND_PIXELS
+) -> list[Quad]:
     """The regions in one part of an image, in the pixels of the whole, from top to bottom."""
     rows, columns = pixels(box)
     crop = image[rows, columns]

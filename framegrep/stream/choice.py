@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
+from framegrep.errors import ModelError, SourceError
 from framegrep.index.records import Run
 from framegrep.settings import Model, Region, Settings
 from framegrep.spot import models
@@ -26,30 +27,26 @@ class Chooser:
         self._resolve = cache(models.resolve)
         self._named = self._resolve(wishes.model) if wishes.model not in (None, "auto") else None
 
-    def settings(self, stamp: str, current: Run | None, pending: Run | None) -> Settings | None:
-        """How to read the source, or None if its complete run will do."""
+    def settings(self, stamp: str, current: Run | None, pending: Run | None) -> tuple[Settings, bool]:
+        """How the source is to be read, and whether its complete run has read it so already."""
         wishes, last = self._wishes, pending or current
-        if last is None:
-            kept = Settings(self._model(None))
-        else:
-            unchanged = bool(stamp) and last.stamp == stamp
-            kept = last.settings._replace(model=self._model(last.settings.model, in_use=not unchanged or bool(pending)))
+        kept = last.settings if last else Settings(self._named or self._resolve("auto"))
+        model = self._named or kept.model
+        if last and wishes.upgrade and not self._named:
+            # A folder may hold new weights, and only the built-in model has a better one to turn to.
+            model = self._recorded("auto" if model.name == "builtin" else model.name)
         settings = Settings(
-            kept.model,
+            model,
             wishes.preset or kept.preset,
             kept.regions if wishes.regions is None else tuple(sorted(wishes.regions)),
             kept.ignore if wishes.ignore is None else tuple(sorted(wishes.ignore)),
         )
         if current and stamp and current.stamp == stamp and current.settings.same_as(settings):
-            return None
-        return settings._replace(model=self._model(settings.model, in_use=True)) if last else settings
+            return settings, True
+        return settings._replace(model=self._recorded(model.name)) if last else settings, False
 
-    def _model(self, recorded: Model | None, in_use: bool = False) -> Model:
-        if self._named:
-            return self._named
-        if recorded is None:
-            return self._resolve("auto")
-        if self._wishes.upgrade:
-            # A folder may hold new weights, and only the built-in model has a better one to turn to.
-            return self._resolve("auto" if recorded.name == "builtin" else recorded.name)
-        return self._resolve(recorded.name) if in_use else recorded
+    def _recorded(self, name: str) -> Model:
+        try:
+            return self._resolve(name)
+        except ModelError as error:  # a fault of this source alone
+            raise SourceError(f"the model that it was read with is not available ({error})") from error

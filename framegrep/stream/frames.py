@@ -18,7 +18,7 @@ from framegrep.stream.plan import Plan
 
 FORMATS = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
 # A time that was printed to the millisecond may fall just before its frame.
-ROUNDING = 0.0005
+ROUNDING = 0.001
 
 
 class Frame(NamedTuple):
@@ -48,9 +48,9 @@ def frame_at(location: str, time: float, stamp: str = "", plan: Plan | None = No
                 location = str(copy)
             media = Media(location)
             plan = plan or media.plan()
-            if time > plan.duration:
+            if time > plan.duration > 0:
                 raise SourceError(f"it ends at {plan.duration:g} s")
-            picture = next(pictures(media, plan, min(time + ROUNDING, plan.duration - 2 * ROUNDING)), None)
+            picture = next(pictures(media, plan, min(time + ROUNDING, plan.duration - ROUNDING)), None)
             if picture is None:
                 raise SourceError(f"its frame at {time:g} s cannot be decoded")
             return Frame(picture.time, picture.colour)

@@ -7,9 +7,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from framegrep.errors import FramegrepError, SourceError
 from framegrep.index import catalog, sightings
@@ -19,29 +17,12 @@ from framegrep.settings import Settings
 from framegrep.spot import models
 from framegrep.stream import jobs
 from framegrep.stream.choice import Chooser, Wishes
-from framegrep.stream.inputs import Failure, Input, is_url, stamp_of
+from framegrep.stream.inputs import Input, is_url, stamp_of
 from framegrep.stream.plan import Plan
 from framegrep.stream.pool import Pool
+from framegrep.stream.report import Failure, Progress, Report
 
 log = logging.getLogger(__name__)
-
-
-@dataclass
-class Report:
-    """What became of each source, by name."""
-
-    indexed: list[str] = field(default_factory=list)
-    unchanged: list[str] = field(default_factory=list)
-    failed: list[Failure] = field(default_factory=list)
-    seconds: float = 0.0  # of video read
-
-
-class Progress(NamedTuple):
-    done: float  # the share of all the bytes to be read
-    seconds: float  # of video read
-    sources_done: int
-    sources: int
-    name: str  # of one that is being read
 
 
 class Ingester:
@@ -89,13 +70,19 @@ class Ingester:
             current, pending = (
                 (catalog.run(txn, n) for n in (source.current, source.pending)) if source else (None,) * 2
             )
-        moved = source is not None and source.location != item.location  # one name, now for another URL
-        settings = self._chooser.settings("" if moved else item.stamp, current, pending)
-        if settings is None and current:
+        moved = current is not None and current.location != item.location  # one name, now for another URL
+        try:
+            settings, done = self._chooser.settings("" if moved else item.stamp, current, pending)
+        except SourceError as error:
+            self._fail(Failure(item.name, str(error)))
+            return None
+        if done and current:
+            if pending or settings != current.settings:
+                self._database.write(lambda txn: catalog.keep(txn, item.name, settings.model))
             self._report.unchanged.append(item.name)
             if better := models.better_than(current.settings.model):
                 self._outdated[better] = self._outdated.get(better, 0) + 1
-        return settings
+        return None if done else settings
 
     def _fail(self, failure: Failure) -> None:
         self._report.failed.append(failure)
@@ -125,10 +112,8 @@ class Ingester:
 
     async def _ingest(self, item: Input, location: str, settings: Settings) -> None:
         plan: Plan = await self._pool.ask(jobs.Survey(location))
-        new = Run(item.name, item.stamp, settings, plan.duration, len(plan.spans), damage=plan.damage)
-        number, run = await asyncio.to_thread(
-            self._database.write, lambda txn: catalog.begin(txn, item.location, new, plan.pack())
-        )
+        new = Run(item.name, item.location, item.stamp, settings, plan.duration, len(plan.spans), damage=plan.damage)
+        number, run = await asyncio.to_thread(self._database.write, lambda txn: catalog.begin(txn, new, plan.pack()))
         spans = [(start, min(end, plan.duration)) for start, end in plan.spans]
         self._bytes -= item.size * run.spans_done / run.spans
         reached = {index: spans[index][0] for index in range(run.spans_done, run.spans)}
@@ -211,7 +196,7 @@ def _changed(item: Input) -> bool:
         status = Path(item.location).stat()
     except OSError:
         return False
-    return stamp_of(status) != item.stamp and status.st_size <= item.size
+    return status.st_ino != item.inode or (stamp_of(status) != item.stamp and status.st_size <= item.size)
 
 
 def _block_on(work: Coroutine[None, None, None]) -> None:

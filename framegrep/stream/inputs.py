@@ -4,19 +4,22 @@ import os
 import re
 import stat
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from framegrep.errors import SourceError, cause
+from framegrep.stream.report import Failure
 
 # In a folder, only these are tried. A file that is named is tried whatever it is called.
 MEDIA_SUFFIXES = frozenset(
     """.264 .265 .3g2 .3gp .asf .avi .dav .divx .dv .f4v .flv .gxf .h264 .h265 .hevc .ivf .m1v .m2t .m2ts .m2v .m4v
-    .mjpeg .mjpg .mkv .mod .mov .mp4 .mpe .mpeg .mpg .mts .mxf .nut .ogv .qt .rm .rmvb .ts .vob .webm .wmv .wtv .y4m
+    .mjpeg .mjpg .mkv .mov .mp4 .mpe .mpeg .mpg .mts .mxf .nut .ogv .qt .rm .rmvb .ts .vob .webm .wmv .wtv .y4m
     .apng .avif .bmp .gif .heic .heif .jfif .jp2 .jpe .jpeg .jpg .pgm .png .ppm .tif .tiff .webp""".split()  # noqa: SIM905
 )
-_URL = re.compile(r"(?:(?P<name>[^=/]+)=)?(?P<url>(?P<scheme>[A-Za-z][A-Za-z0-9+.-]+)://.*)", re.DOTALL)
+_URL = re.compile(r"\s*(?:(?P<name>[^=:?]+)=)?(?P<url>(?P<scheme>[A-Za-z][A-Za-z0-9+.-]+)://.*?)\s*", re.DOTALL)
+_MISTYPED_URL = re.compile(r":/|:.*@|\?.*=")
 
 Digest = Callable[[str], str]
 
@@ -26,14 +29,7 @@ class Input(NamedTuple):
     location: str  # a path, or a URL that is never shown
     size: int = 0
     stamp: str = ""  # of a URL, only its server knows
-
-
-class Failure(NamedTuple):
-    name: str
-    cause: str
-
-    def __str__(self) -> str:
-        return f"{self.name}: {self.cause}"
+    inode: int = 0
 
 
 def is_url(location: str) -> bool:
@@ -43,7 +39,9 @@ def is_url(location: str) -> bool:
 def name_of(given: str, digest: Digest) -> str:
     """A file's absolute path. A secret can sit in any part of a URL, so its name holds only the host and file name."""
     if not (parts := _URL.fullmatch(given)):
-        return os.path.realpath(os.path.expanduser(given))  # noqa: PTH111
+        if "\0" in given or (_MISTYPED_URL.search(given) and not os.path.lexists(given)):
+            return f"url-{digest(given)}"
+        return os.path.realpath(os.path.expanduser(given))
     if parts["name"]:
         return parts["name"]
     try:
@@ -81,7 +79,9 @@ def _expand(given: str, digest: Digest) -> Iterator[Input | Failure]:
             yield Failure(name, f"only http and https URLs can be indexed, not {parts['scheme']}")
     elif not given:
         yield Failure("''", "an empty path")
-    elif os.path.isdir(name):  # noqa: PTH112
+    elif not Path(name).is_absolute():
+        yield Failure(name, "neither a file nor a URL that begins with http:// or https://")
+    elif os.path.isdir(name):
         files = list(_walk(Path(name), set()))
         yield from files or [Failure(name, "no video or image files in this folder")]
     else:
@@ -95,7 +95,11 @@ def _file(path: str) -> Input | Failure:
         return Failure(path, cause(error))
     if not stat.S_ISREG(status.st_mode):
         return Failure(path, "not a regular file")
-    return Input(path, path, status.st_size, stamp_of(status)) if status.st_size else Failure(path, "the file is empty")
+    return (
+        Input(path, path, status.st_size, stamp_of(status), status.st_ino)
+        if status.st_size
+        else Failure(path, "the file is empty")
+    )
 
 
 def _walk(folder: Path, seen: set[Path]) -> Iterator[Input | Failure]:
@@ -108,8 +112,17 @@ def _walk(folder: Path, seen: set[Path]) -> Iterator[Input | Failure]:
         return
     for child in children:
         real = Path(os.path.realpath(child))
-        if os.path.isdir(real):  # noqa: PTH112
+        if os.path.isdir(real):
             if real not in seen:
                 yield from _walk(real, seen)
-        elif child.suffix.lower() in MEDIA_SUFFIXES:
-            yield _file(str(real))
+        elif child.suffix.lower() in MEDIA_SUFFIXES and not _is_typescript(real):
+            yield _file(str(real if os.path.exists(real) else child))
+
+
+def _is_typescript(path: Path) -> bool:
+    """It shares .ts with transport streams, which are never text."""
+    with suppress(OSError):
+        if path.suffix in (".ts", ".mts") and path.is_file():
+            with path.open("rb") as file:
+                return b"\0" not in (head := file.read(4096)) and b"\n" in head
+    return False

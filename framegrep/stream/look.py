@@ -62,7 +62,7 @@ class Look:
             finder.add_around(quad)
         held = now.end - now.time > scene.preset.look
         areas = scene.gate.areas(now.luma, now.time, list(self._known()), held=held, last=self._last)
-        self._fresh, self._new_edges = areas.fresh, [] if areas.fresh else areas.still
+        self._fresh, self._new_edges = areas.fresh, [] if areas.fresh else areas.still + areas.moving
         finder.add(areas.sweep, 0, scout=not areas.fresh)
         finder.add(areas.moving, MOVING_PIXELS)
         finder.add(areas.still, STILL_PIXELS)

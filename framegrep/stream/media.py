@@ -57,7 +57,12 @@ class Media:
             base, origin = _fraction(stream.time_base), (container.start_time or 0) / av.time_base
             clock = Clock(base, container.format.name in BROADCAST)
             keys: list[Key] = []
-            count, end, timed = 0, 0.0, container.format.name != "avi"  # AVI keeps no presentation times
+            count, first, end, timed = (
+                0,
+                math.inf,
+                0.0,
+                container.format.name != "avi",
+            )  # AVI keeps no presentation times
             for packet in self._packets(container, stream):
                 alive()
                 count += 1
@@ -67,13 +72,19 @@ class Media:
                     continue
                 shift = clock.advance(packet.pts, packet.dts, packet.duration or 0)
                 time = round(float((packet.pts + shift) * base) - origin, 6)
-                end = max(end, time + (float((packet.duration or 0) * base) or 1 / _rate(stream)))
+                first, end = (
+                    min(first, time),
+                    max(end, time + (float((packet.duration or 0) * base) or 1 / _rate(stream))),
+                )
                 if packet.is_keyframe and time >= (keys[-1].time + KEY_SPACING if keys else 0):
-                    keys.append(Key(time, packet.pts, packet.pos, packet.size, shift))
+                    keys.append(Key(time, packet.pts, packet.pos, packet.size, shift, clock.step))
             if not count:
                 raise SourceError("it holds no frames")
             if count == 1 and not _is_video(container):
                 return Plan(0.0, origin, ())
+            if len(container.streams) == 1 and 0 < first < math.inf:  # a bare stream does not say where it begins
+                origin, end = origin + first, end - first
+                keys = [key._replace(time=round(key.time - first, 6)) for key in keys]
             if container.format.name == "avi" and not stream.codec_context.has_b_frames:
                 timed = True
             return Plan(round(end, 6), origin, tuple(keys) if timed else (), self._truncation(container, stream, end))
@@ -128,7 +139,7 @@ class Media:
                 packets = itertools.dropwhile(lambda packet: not _is_key(packet, key), self._packets(container, stream))
             decoder, base = stream.codec_context, _fraction(stream.time_base)
             decoder.thread_count = 1  # there is a worker for each core
-            clock = Clock(base, container.format.name in BROADCAST, key.shift if key else 0)
+            clock = Clock(base, container.format.name in BROADCAST, *((key.shift, key.step) if key else ()))
             seconds, usual, due = float(base), 1 / _rate(stream), 0.0
             reordered = container.format.name == "avi" and not plan.keys
             for packet in itertools.chain(packets, [None]):

@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -14,6 +15,11 @@ CORE = Box(0, 0.12, 1, 0.88)  # above and below this there is only background
 HEIGHT = 28  # taller lines are compared at this height
 WINDOW = 0.6  # line heights: about one character, so that a change of one counts in full
 WEAK = 0.3  # edges weaker than this share of the line's strongest are taken for background
+
+
+class Comparison(NamedTuple):
+    change: Floats  # for each window along the line, from 0 (the same edges) to 1 (none in common)
+    left: float  # the share of the line's edges that are still there, whatever has been added
 
 
 class Patch:
@@ -37,11 +43,11 @@ class Patch:
     def _windows(self, edges: NDArray[np.int16]) -> Floats:
         return np.asarray(np.convolve(np.abs(edges).sum(axis=0, dtype=np.float32), self._window, "valid"))
 
-    def change(self, luma: Image, offset: Point) -> Floats:
-        """For each window along the line, from 0 (the same edges) to 1 (none in common)."""
+    def compare(self, luma: Image, offset: Point) -> Comparison:
         edges = self._strong(_gradients(straighten(luma, self._core.shift(offset), self._width, self._height)))
-        energy = np.maximum(self._energy + self._windows(edges), np.float32(2 * self._typical))
-        return np.asarray(self._windows(edges - self._edges) / energy)
+        both, difference = self._energy + self._windows(edges), self._windows(edges - self._edges)
+        left = (both.sum() - difference.sum()) / max(2 * self._energy.sum(), 1)
+        return Comparison(difference / np.maximum(both, np.float32(2 * self._typical)), float(left))
 
     def visible(self, offset: Point, view: Box) -> Box | None:
         """The part in view, in fractions; None if that is too little to recognise."""

@@ -16,6 +16,7 @@ class Key(NamedTuple):
     position: int | None
     size: int
     shift: int  # what the clock adds to timestamps here
+    step: int  # and how far apart they last were
 
 
 class Plan(NamedTuple):

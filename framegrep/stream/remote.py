@@ -80,6 +80,7 @@ class RemoteFile(io.RawIOBase):
 
     def __init__(self, url: str) -> None:
         self._response: http.client.HTTPResponse | None = None
+        self._failure: SourceError | None = None
         self._url, self._position, self._size = url, 0, head(url).size
 
     def readable(self) -> bool:
@@ -96,6 +97,19 @@ class RemoteFile(io.RawIOBase):
         return position
 
     def readinto(self, buffer: Any) -> int:
+        """PyAV prints what is raised here and asks again, so a failure reads as the end, and is raised on exit."""
+        try:
+            return 0 if self._failure else self._read(buffer)
+        except SourceError as error:
+            self._failure = error
+            return 0
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+        if self._failure:
+            raise self._failure
+
+    def _read(self, buffer: Any) -> int:
         with _errors():
             # A server may drop a connection that idled while frames were being read, so ask once more.
             for _ in range(2):

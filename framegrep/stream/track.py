@@ -15,10 +15,11 @@ from framegrep.stream.picture import Picture
 
 CHANGED = 0.13  # in its worst window; a 3 that becomes an 8 is the least that must count
 CHANGED_MOVING = 0.3  # motion blurs and resamples
-ABSENT = 0.8  # on average along the line
+ABSENT = 0.25  # of its edges left
 FOUND = 0.55  # the least fit that is still the same line
 ALIKE = 0.3  # the least fit at which it is worth reading the same place again
 CLEAR = 0.9  # two readings of this quality that differ are of different text
+CLEARER = 0.01  # by less, readings are equally good, and the first is kept
 FASTEST = 1.0  # picture widths a second
 LONGEST_EXIT = 1.5  # seconds that a line is given to leave the view, once too little of it is left to follow
 STILL = (0.0, 0.0)
@@ -98,7 +99,7 @@ class Track:
 
     def consider(self, picture: Picture, reading: Reading) -> None:
         """Of all the readings of this text, the clearest is kept."""
-        if self._best is None or reading.evidence.quality > self._best.evidence.quality:
+        if self._best is None or reading.evidence.quality > self._best.evidence.quality + CLEARER:
             self._best = Sighting(0, 0, picture.time, reading.quad, reading.evidence)
 
     def read_as(self, picture: Picture, reading: Reading) -> None:
@@ -140,13 +141,13 @@ class Track:
         last, now = self._step, pictures[-1]
         limit = np.maximum(CHANGED_MOVING if self.moving else CHANGED, 1.25 * self._noise)
         self._noise = self._noise * (0.97 if self.moving else 0.8)
-        if not self.moving and (self._patch.change(now.luma, last.offset) <= limit).all():
+        if not self.moving and (self._patch.compare(now.luma, last.offset).change <= limit).all():
             return self._keep(Step(now, last.offset, STILL))
         since = [picture for picture in pictures if picture.time > last.picture.time]
         step, hidden = self._walk(last, since, stride=len(since) if self.moving else 1)
         step = step._replace(velocity=self._velocity(last, step) if step.picture is not last.picture else last.velocity)
         if step.picture is now:
-            change = self._patch.change(now.luma, step.offset)
+            change = self._patch.compare(now.luma, step.offset).change
             if self._patch.visible(step.offset, self.view) != UNIT and step.velocity != STILL:
                 return self._keep(step)
             if (change <= limit).all():
@@ -228,17 +229,17 @@ class Track:
 
         A moving background also changes the patch, but little by little: the text's own change is the large jump.
         """
-        changes = []
+        seen = []
         for picture in pictures:
-            changes.append(self._patch.change(picture.luma, step.guess(picture.time)))
-            if absent := changes[-1].mean() > ABSENT:
+            seen.append(self._patch.compare(picture.luma, step.guess(picture.time)))
+            if absent := seen[-1].left < ABSENT:
                 break
-        if len(changes) < 2:
+        if len(seen) < 2:
             return pictures[0], 0
-        series, final = np.array(changes), changes[-1]
         # Where the whole line went, all of it tells when. Else only the characters that ended up different do.
-        series = series.mean(axis=1, keepdims=True) if absent else series[:, final >= 0.6 * final.max()]
+        telling = seen[-1].change >= 0.6 * seen[-1].change.max()
+        series = np.array([[1 - left] if absent else change[telling] for change, left in seen])
         jumps = np.diff(series, axis=0).max(axis=1)
         if jumps.max() >= max(0.4 * series[-1].max(), 0 if absent else least):
             return pictures[int(np.argmax(jumps >= 0.7 * jumps.max()))], float(jumps.max())
-        return pictures[len(changes) - 1 - (absent or not least)], 0
+        return pictures[len(seen) - 1 - (absent or not least)], 0

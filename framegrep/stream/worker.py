@@ -9,7 +9,6 @@ import queue
 import sys
 import threading
 import time
-import traceback
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
@@ -17,7 +16,7 @@ from pathlib import Path
 import av
 import cv2
 
-from framegrep.errors import FramegrepError, SourceError, cause
+from framegrep.errors import FramegrepError, SourceError, cause, internal
 from framegrep.settings import PRESETS
 from framegrep.spot import models
 from framegrep.stream import jobs, remote
@@ -103,8 +102,7 @@ def main() -> None:
         except (av.FFmpegError, OSError, MemoryError) as error:
             send(SourceError(cause(error)))
         except Exception as error:  # a fault of ours, which must not cost the other files
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            send(SourceError(f"internal error at {Path(place.filename).name}:{place.lineno}: {error!r}"))
+            send(SourceError(internal(error)))
         else:
             send(None)
 

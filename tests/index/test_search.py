@@ -30,6 +30,11 @@ def test_words_are_one_hit_while_the_line_changes(library):
     assert periods(library.search("lions 0")) == [(0, 3)]
 
 
+def test_each_text_that_a_pattern_matches_is_its_own_hit(library):
+    store(library, "a", [seen("Count 1 a", 0, 1), seen("Count 1 b", 1, 2), seen("Count 2 b", 2, 3)])
+    assert periods(library.search(r"count \d", regex=True)) == [(0, 2), (2, 3)]
+
+
 def test_two_places_are_two_hits(library):
     store(library, "a", [seen("stop and stop"), seen("stop", y=400)])
     assert len(library.search("stop")) == 3

@@ -42,7 +42,11 @@ def score(query, *lines, **options):
         ("3,5", "3.5 km"),
         ("14-03-2026", "14.03.2026"),
         ("00:00:04", "00:00:04;10"),
-        ("5551234", "555 1234"),
+        ("5551234", "555-1234"),
+        ("Gate 12", "Gate 1 2"),
+        ("Gate 12", "GATE12OPEN"),
+        ("5", "No.5"),
+        ("2026-03-14 09:26", "2026-03-1409:26:15"),
         ("牛奶", "要我帮你买点牛奶吗"),
         ("acme", "ACME™"),
     ],
@@ -66,6 +70,12 @@ def test_found(query, line):
         ("Gate 1.2", "Gate 12"),
         ("Gate 15", "GATE ISLAND"),
         ("12", "312"),
+        ("21", "score 2-1"),
+        ("Gate 12", "Gate 1/2"),
+        ("Gate 12", "Gate 12O"),
+        ("192.168.1.1", "192.168.11"),
+        ("5", "up .5"),
+        (".5", "up 5"),
         ("25", "3.25"),
         ("000", "1,000"),
         ("1/11", "11/1"),
@@ -93,7 +103,8 @@ def test_whole_words_rank_above_parts_and_clear_above_forgiven():
 def test_word():
     assert score("art", "modern art", word=True) == 1
     assert score("art", "party", word=True) == 0
-    assert score("牛奶", "买牛奶吗", word=True) == 1
+    assert score("牛奶", "买牛奶吗", word=True) == score("牛奶", "买牛奶吗", word=True, exact=True) == 1
+    assert score("art", "party", word=True, exact=True) == 0
 
 
 def test_exact():

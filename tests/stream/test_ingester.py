@@ -73,10 +73,33 @@ def test_unchanged_is_skipped_and_changed_replaced(library, model, tmp_path):
     assert [(source.state, source.sightings) for source in library.sources()] == [("missing", 1)]
 
 
+def test_lost_model_costs_only_its_sources(library, model, tmp_path):
+    old, folder = sign(tmp_path / "old.png", "Harbour"), shutil.copytree(model, tmp_path / "model")
+    library.add(old, model=folder)
+    shutil.rmtree(folder)
+    sign(old, "Quay side")
+    report = library.add([old, sign(tmp_path / "new.png", "Harbour")])
+    assert [source.state for source in library.sources()] == ["indexed", "changed"]
+    assert "not available" in report.failed[0].cause
+
+
+def test_interrupted_change_of_options_can_be_called_off(library, model, long_video):
+    def interrupt(progress):
+        if progress.seconds:
+            raise InterruptedError
+
+    library.add(long_video, model=model, preset="fast")
+    with pytest.raises(InterruptedError):
+        library.add(long_video, preset="thorough", progress=interrupt)
+    assert library.sources()[0].state == "updating"
+    assert library.add(long_video, preset="fast").unchanged == library.add(long_video).unchanged == [str(long_video)]
+    assert library.sources()[0].state == "indexed"
+
+
 def test_folders(library, model, tmp_path):
     wanted = [sign(tmp_path / "top" / name, "Harbour") for name in ("a b é 港.png", "deep/B.PNG", "odd\udcff:x.png")]
-    for name in ("notes.txt", "._a.png"):
-        (tmp_path / "top" / name).write_text("not a picture")
+    for name in ("notes.txt", "._a.png", "code.ts"):
+        (tmp_path / "top" / name).write_text("not a picture\n")
     (tmp_path / "top/deep/loop").symlink_to(tmp_path / "top")
     report = library.add([tmp_path / "top", wanted[0]], model=model)
     assert (sorted(report.indexed), report.failed) == (sorted(map(str, wanted)), [])

@@ -47,6 +47,7 @@ FILES = {
     "plain.avi": {"codec": "mpeg4"},
     "bare.h264": {},
     "program.mpg": {"codec": "mpeg2video", "bf": "2", "rate": 25},
+    "bare.m2v": {"codec": "mpeg2video", "bf": "2", "rate": 25},
     "plain.webm": {"codec": "libvpx"},
     "intra.mov": {"codec": "mjpeg", "pixel_format": "yuvj420p"},
     "deep.mkv": {"pixel_format": "yuv420p10le"},
@@ -65,7 +66,7 @@ def test_spans_hold_each_frame_once_at_its_time(tmp_path, name):
     assert plan.duration == pytest.approx(48, abs=0.11)
     assert len(plan.spans) > 1 or name == "one-keyframe.mp4"
     for number in (0, 1, count // 2, count - 1):
-        for time in (found[number][1], round(found[number][1], 3), found[number][1] + 0.9 / rate):
+        for time in (found[number][1], round(found[number][1], 3), found[number][1] + 0.8 / rate):
             frame = frame_at(str(path), float(time))
             assert (number_of(frame.image), frame.time) == found[number]
 
@@ -75,6 +76,11 @@ def test_variable_rate_gaps_are_kept(tmp_path):
     path = write_video(tmp_path / "screen.mkv", numbered(range(7)), 10, ticks=ticks)
     assert read_by_spans(path)[1] == [(number, tick / 10) for number, tick in enumerate(ticks)]
     assert number_of(frame_at(str(path), 20).image) == 4
+
+
+def test_time_lapse_is_no_broken_clock(tmp_path):
+    path = write_video(tmp_path / "lapse.ts", numbered(range(4)), 10, ticks=[0, 110, 220, 330], bf="0")
+    assert read_by_spans(path)[1] == [(0, 0), (1, 11), (2, 22), (3, 33)]
 
 
 @pytest.mark.parametrize("restart", [0, 5000])

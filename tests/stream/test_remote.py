@@ -19,6 +19,8 @@ def server(request, tmp_path):
         def do_GET(self):
             if self.headers["Authorization"] != f"Basic {base64.b64encode(b'ann:p@ss').decode()}":
                 return self.send_error(401)
+            if "flaky" in self.path and self.headers["Range"] not in ("bytes=0-0", "bytes=0-"):
+                return self.send_error(503)
             first, last = 0, len(data) - 1
             if request.param == "with ranges":
                 first, last = (int(end or last) for end in self.headers["Range"].removeprefix("bytes=").split("-"))
@@ -27,7 +29,7 @@ def server(request, tmp_path):
             self.send_header("Content-Length", last + 1 - first)
             self.send_header("ETag", server.version)
             self.end_headers()
-            return self.wfile.write(data[first : last + 1])
+            return self.wfile.write(data[first : len(data) // 2 if "flaky" in self.path else last + 1])
 
         def log_message(self, *_):
             pass
@@ -52,13 +54,24 @@ def test_url(library, model, server, caplog):
     assert library.add(url).unchanged == [hit.source]
     server.version = "2"
     assert library.add(url).indexed == [hit.source]
-    assert library.add(f"lobby={url}", model=model).indexed == ["lobby"]
+    assert (
+        library.add(f"cams/lobby={url}", model=model).indexed == library.add("cams/lobby").unchanged == ["cams/lobby"]
+    )
+    assert library.add(f"cams/lobby={url}2", regions=[(900, 900, 9, 9)]).failed
+    assert library.frame("cams/lobby", 23).time == 23
+
+
+def test_server_that_fails_midway(run, model, server, tmp_path):
+    url = f"http://ann:p@ss@127.0.0.1:{server.server_port}/flaky.mp4"
+    (line,) = run("index", url, "--model", model, "--db", tmp_path / "db", status=2).stderr.splitlines()
+    assert "the server" in line
 
 
 def test_unreachable_and_unsupported(library, model):
     urls = ["http://127.0.0.1:9/hidden.bin", "ftp://127.0.0.1/hidden", "http://ann:hidden#x@127.0.0.1:9/a.mp4"]
+    urls += ["http:/127.0.0.1:9/hidden", "ann:hidden@127.0.0.1/a.mp4", "127.0.0.1/a.mp4?key=hidden"]
     failed = library.add(urls, model=model).failed
-    assert len(failed) == 3
+    assert len(failed) == len(urls)
     assert "hidden" not in str(failed)
 
 

@@ -1,5 +1,7 @@
 """Real video through the real engine: each piece of text is one sighting, exact to the frame."""
 
+from dataclasses import replace
+
 import pytest
 
 import framegrep
@@ -49,6 +51,8 @@ def videos(tmp_path_factory):
         "sign": film([SIGN], moving, 3.2),
         "ticker": film([TICKER], moving, 14),
         "window": windowed(film([TICKER], plain(640, 360), 14)),
+        "late": film([replace(TICKER, start=16)], plain(640, 360), 30),
+        "fade": film([Text("Slow reveal", 200, 60, 2, 4.4, fade=0.4)], plain(640, 360), 5),
         "credits": film(CREDITS, moving, 10),
         "long": film(LONG, plain(640, 360), 26),
         "effects": film([Text("Fading title", 200, 60, 0.4, 3.6, fade=0.8), *TYPED], moving, 4),
@@ -86,8 +90,9 @@ def test_ticker(library, videos, name, left, right, error):
             assert (hit.start, hit.end) == pytest.approx(((x0 - right) / 160, (x1 - left) / 160), abs=error), words
 
 
-def test_ticker_is_stored_once_in_whole_words(library, videos):
-    assert " ".join(line.text for line in library.sightings(videos["ticker"])).split() == WORDS
+@pytest.mark.parametrize("name", ["ticker", "late"])
+def test_ticker_is_stored_once_in_whole_words(library, videos, name):
+    assert " ".join(line.text for line in library.sightings(videos[name])).split() == WORDS
 
 
 def test_credits(library, videos):
@@ -100,6 +105,7 @@ def test_credits(library, videos):
 def test_fades_and_typing_give_one_hit(library):
     (faded,), (typed,) = library.search("fading title"), library.search("breaking")
     assert (faded.start, faded.end) == pytest.approx((0.4, 3.6), abs=0.5)
+    assert [(hit.start, hit.end) for hit in library.search("reveal")] == [pytest.approx((2.2, 4.2), abs=0.2)]
     assert (typed.start, typed.end) == pytest.approx((0.64, 3.6), abs=0.3)
 
 

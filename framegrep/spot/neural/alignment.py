@@ -1,7 +1,6 @@
 """Matches at or above the threshold: the query itself, as a reader may have rendered it."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 from framegrep.spot.engine import THRESHOLD
 from framegrep.spot.neural.folding import BREAK, DECIMAL, FREE, INSIDE, JOINED, THOUSANDS, Folded
@@ -12,6 +11,7 @@ RESPACED, LOOK_ALIKE, UNSURE, MOST_FOR_WHOLE, OPEN_END = 0.01, 0.02, 0.04, 0.09,
 PART = 0.05
 LETTERS_PER_UNSURE = 5
 LEAST_FORGIVEN_PART = 6  # letters that a query needs before it may both be misread and lie inside a word
+LEAST_RUN_TOGETHER = 6  # digits that a number needs before its punctuation may be left out
 
 Path = tuple[int, ...]
 """For each position of the query so far, the position of the line that stands for it."""
@@ -93,20 +93,48 @@ def _look_alike(asked: str, line: Folded, position: int) -> bool:
 
 
 def _numbers_agree(query: Folded, line: Folded, path: Sequence[int]) -> bool:
-    ends = ((0, path[0], path[0] - 1), (-1, path[-1] + 1, path[-1] + 1))
-    for index, gap, neighbour in ends:
-        goes_on = line.gaps[gap] in (JOINED, DECIMAL, THOUSANDS) and line.plain[neighbour].isdigit()
-        if goes_on and (query.plain[index].isdigit() or line.plain[path[index]].isdigit()):
+    for index, gap, neighbour in ((0, path[0], path[0] - 1), (-1, path[-1] + 1, path[-1] + 1)):
+        digit = query.plain[index].isdigit() or line.plain[path[index]].isdigit()
+        if digit and line.gaps[gap] in (JOINED, DECIMAL, THOUSANDS) and _may_be_digit(line, neighbour):
             return False
-    asked_breaks, read_breaks = set(), set()
-    for index, (before, position) in enumerate(pairwise(path), 1):
+    asked_marks, read_marks, digits = set(), set(), 0
+    for index, position in enumerate(path):
         asked, read = query.gaps[index], line.gaps[position]
-        if (asked == DECIMAL) != (read == DECIMAL) and THOUSANDS not in (asked, read):
+        if index and (asked == DECIMAL) != (read == DECIMAL) and THOUSANDS not in (asked, read):
             return False
-        if query.plain[index - 1 : index + 1].isdigit():
-            if position - before > 1:
+        if not query.plain[index].isdigit():
+            continue
+        digits += 1
+        if _is_fraction(query, index) != _is_fraction(line, position):
+            return False
+        if index and query.plain[index - 1].isdigit():
+            if position - path[index - 1] > 1:
                 return False
-            asked_breaks |= {index} if asked == BREAK else set()
-            read_breaks |= {index} if read == BREAK else set()
-    # Either side may leave separators out, but 1/11 is not 11/1.
-    return asked_breaks <= read_breaks or read_breaks <= asked_breaks
+            asked_marks |= {(index, _is_punctuated(query, index))} if asked == BREAK else set()
+            read_marks |= {(index, _is_punctuated(line, position))} if read == BREAK else set()
+    # Readers add and lose spaces, and people write a date or a phone number in one piece. But 2-1 is not 21.
+    unshared = {i for i, _ in asked_marks} ^ {i for i, _ in read_marks}
+    punctuated = any(index in unshared and mark for index, mark in asked_marks | read_marks)
+    if asked_marks and read_marks:
+        return not punctuated and (not unshared or len(asked_marks) != len(read_marks))
+    return not punctuated or digits >= LEAST_RUN_TOGETHER
+
+
+def _may_be_digit(line: Folded, position: int) -> bool:
+    """A digit, or an O, I or l with no letter beside it."""
+    beside = [
+        line.plain[at]
+        for at, gap in ((position - 1, position), (position + 1, position + 1))
+        if line.gaps[gap] == JOINED
+    ]
+    return line.plain[position].isdigit() or (line.plain[position] in "oil" and "".join(beside).isdigit())
+
+
+def _is_fraction(text: Folded, position: int) -> bool:
+    """As in .5, with no digit before the point."""
+    index = text.origin[position]
+    return text.text[max(index - 2, 0) : index].strip() == "." and text.text[index - 1] == "."
+
+
+def _is_punctuated(text: Folded, position: int) -> bool:
+    return bool(text.text[text.origin[position - 1] + 1 : text.origin[position]].strip())

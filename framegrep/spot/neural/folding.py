@@ -17,6 +17,8 @@ THOUSANDS = ","
 LOOK_ALIKES = str.maketrans("oilsbmM", "01158rn")
 # Letters whose accent Unicode does not split off. An m takes two positions, so that rn can stand for it.
 _SPELLED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "m": "mM"})
+IDEOGRAPHS = "\u2e80-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"  # and kana
+_IDEOGRAPH = re.compile(f"[{IDEOGRAPHS}]")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\ufe00-\ufe0f]")
 _NUMBER = re.compile(r"\d+(?:[.,．]\d+)+")
 _VOICING = "\u3099\u309a"  # part of the kana before them
@@ -32,7 +34,7 @@ class Folded(NamedTuple):
 
 
 def is_ideographic(char: str) -> bool:
-    return "\u2e80" <= char <= "\u9fff" or "\uf900" <= char <= "\ufaff" or "\U00020000" <= char <= "\U0003ffff"
+    return not char.isascii() and _IDEOGRAPH.match(char) is not None
 
 
 @cache

@@ -10,10 +10,11 @@ from framegrep import limits
 from framegrep.errors import QueryError
 from framegrep.spot.engine import THRESHOLD, Lookup, Match, Outcome, Part, Question
 from framegrep.spot.neural import alignment, grams, line
-from framegrep.spot.neural.folding import Folded, fold, join
+from framegrep.spot.neural.folding import IDEOGRAPHS, Folded, fold, join
 
 LOOSE = THRESHOLD - 0.01  # the best score of a match that the threshold does not forgive
 SCAN_BELOW = 0.5  # matches this loose need share no gram with the query
+_SPACED = rf"[^\W{IDEOGRAPHS}]"  # a letter of a script that puts spaces between words
 
 
 @lru_cache(maxsize=1 << 14)
@@ -78,7 +79,7 @@ class Exact:
         self._words = unicodedata.normalize("NFC", question.text).split()
         pattern = r"\s+".join(map(re.escape, self._words))
         if self._words[0][0].isdigit():
-            pattern = rf"(?<!\d)(?<!\d[.,]){pattern}"
+            pattern = rf"(?<!\d)(?<!\d[.,])(?<!\s\.)(?<!^\.){pattern}"
         if self._words[-1][-1].isdigit():
             pattern += r"(?![.,]?\d)"
         self._pattern = re.compile(_whole(pattern) if question.word else pattern)
@@ -107,7 +108,7 @@ class Pattern:
         try:
             pattern = _whole(question.text) if question.word else question.text
             self._pattern = regex.compile(pattern, 0 if question.exact else regex.IGNORECASE)
-        except (regex.error, RecursionError, OverflowError) as error:
+        except (regex.error, ValueError, KeyError, RecursionError, OverflowError) as error:
             raise QueryError(f"bad regular expression {question.text!r}: {error}") from error
 
     def lookups(self) -> None:
@@ -119,13 +120,16 @@ class Pattern:
             spans = [match.span() for match in self._pattern.finditer(text, timeout=limits.REGEX_SECONDS)]
         except TimeoutError:
             raise QueryError(f"the regular expression took over {limits.REGEX_SECONDS:g} s on one line") from None
-        return Outcome([Match(_score(text, *span), (span,)) for span in spans if span[0] < span[1]])
+        return Outcome([Match(_score(text, a, b), ((a, b),), fold(text[a:b]).key) for a, b in spans if a < b])
 
 
 def _whole(pattern: str) -> str:
-    return rf"(?<!\w)(?:{pattern})(?!\w)"
+    edge = rf"(?:(?<!{_SPACED})|(?!{_SPACED}))"
+    return f"{edge}(?:{pattern}){edge}"
 
 
 def _score(text: str, first: int, last: int) -> float:
-    open_ends = sum(0 < at < len(text) and text[at - 1 : at + 1].isalnum() for at in (first, last))
+    open_ends = sum(
+        0 < at < len(text) and bool(re.fullmatch(_SPACED * 2, text[at - 1 : at + 1])) for at in (first, last)
+    )
     return 1 - alignment.open_cost(open_ends)
