@@ -127,4 +127,6 @@ class Quad(NamedTuple):
 
     def overlap(self, other: "Quad") -> float:
         """About how much of the smaller of the two lies in the larger."""
+        if math.dist(self.top_left, other.top_left) > self.width + self.height + other.width + other.height:
+            return 0.0
         return max(self.share_in(other), other.share_in(self))

@@ -20,7 +20,9 @@ class Preset(NamedTuple):
 PRESETS = {
     "fast": Preset(look=0.5, sweep=6.0, coarse=512, fine=960, patience=2.0, photo=(768,), rivals=False),
     "balanced": Preset(look=0.25, sweep=2.0, coarse=640, fine=1920, patience=1.5, photo=(640, 1920), rivals=False),
-    "thorough": Preset(look=0.125, sweep=0.5, coarse=960, fine=3840, patience=1.0, photo=(640, 960, 3840), rivals=True),
+    "thorough": Preset(
+        look=0.125, sweep=0.5, coarse=960, fine=3840, patience=1.0, photo=(384, 640, 960, 3840), rivals=True
+    ),
 }
 
 

@@ -13,6 +13,7 @@ from framegrep.spot.neural.network import Network
 MEAN = np.array([0.485, 0.456, 0.406], np.float32)[:, None, None] * 255
 SCALE = 1 / (np.array([0.229, 0.224, 0.225], np.float32)[:, None, None] * 255)
 MOST_STRETCH = 1.3
+END_MARGIN = 0.14  # line heights: a small map tends to lose a thin letter at either end
 
 
 class Detector:
@@ -45,10 +46,10 @@ class Detector:
             shape = np.zeros((h, w), np.uint8)
             cv2.fillPoly(shape, [contour], 1, offset=(-x, -y))
             if cv2.mean(scores[y : y + h, x : x + w], shape)[0] >= self._least_mean:
-                quads.append(self._grown(cv2.minAreaRect(contour)).scale(*factors))
+                quads.append(self._grown(cv2.minAreaRect(contour), step > 1).scale(*factors))
         return quads
 
-    def _grown(self, rectangle: cv2.typing.RotatedRect) -> Quad:
+    def _grown(self, rectangle: cv2.typing.RotatedRect, coarse: bool) -> Quad:
         """The map shows each line shrunk. This is the line itself, with its top edge the more level one."""
         (x, y), (width, height), angle = rectangle
         quarters = round(angle / 90)
@@ -57,6 +58,8 @@ class Detector:
             width, height = height, width
         margin = self._growth * width * height / (2 * (width + height))
         width, height = width + 2 * margin, height + 2 * margin
+        ends = 2 * END_MARGIN * min(width, height) * coarse
+        width, height = (width + ends, height) if width >= height else (width, height + ends)
         cos, sin = float(np.cos(np.radians(angle))), float(np.sin(np.radians(angle)))
         corners = ((u * width / 2, v * height / 2) for u, v in ((-1, -1), (1, -1), (1, 1), (-1, 1)))
         return Quad(*((x + 0.5 + u * cos - v * sin, y + 0.5 + u * sin + v * cos) for u, v in corners))

@@ -1,31 +1,39 @@
 """Matches below the threshold: how much the closest part of a line resembles the query."""
 
 from rapidfuzz import fuzz
-from rapidfuzz.distance import Levenshtein
 
 from framegrep.spot.neural.folding import BREAK, FREE, Folded
 
-PARTIAL_WEIGHT = 0.6
+# In edits: to change a look-alike, to change or drop an unsure character, and to begin or end inside a word.
+LOOK_ALIKE, UNSURE, OPEN_END = 0.3, 0.6, 0.3
+REMOTE = 0.45  # lines that are less alike than this, at a glance, are not worth aligning
 
 
 def likeness(query: Folded, line: Folded, word: bool) -> tuple[float, int, int]:
-    """From 0 to 1, with the first position of the closest words and the one after their last."""
-    asked, read = _letters(query.plain), line.plain
-    edges = [position for position, gap in enumerate(line.gaps) if gap in (BREAK, FREE)]
-    most_words = query.gaps.count(BREAK) + query.gaps.count(FREE)
-    whole, first, last = max(
-        (fuzz.ratio(asked, _letters(read[first:last])), first, last)
-        for index, first in enumerate(edges)
-        for last in edges[index + 1 : index + 1 + most_words]
-    )
-    # Words are often read without their spaces. RapidFuzz would swap the two if the line were the shorter.
-    letters = _letters(read)
-    partial = whole if word or len(letters) <= len(asked) else max(whole, fuzz.partial_ratio(asked, letters))
-    # The ratio likes a word with a letter missing; the edit distance, one with a letter changed.
-    whole = (whole + 100 * Levenshtein.normalized_similarity(asked, _letters(read[first:last]))) / 2
-    return (PARTIAL_WEIGHT * partial + (1 - PARTIAL_WEIGHT) * whole) / 100, first, last
+    """From 0 to 1, with the first position of the closest part and the one after its last."""
+    # RapidFuzz would look for the line in the query, if the line were the shorter.
+    rough = (fuzz.partial_ratio if len(line.plain) > len(query.plain) else fuzz.ratio)(query.key, line.key) / 100
+    if rough < REMOTE:
+        return rough / 2, 0, len(line.plain)
+    asked, read = _letters(query), _letters(line)
+    positions = [position for position, _, _ in read] + [len(line.plain)]
+    open_end = 1.0 if word else OPEN_END
+    edges = [0 if line.gaps[position] in (BREAK, FREE) else open_end for position in positions]
+    doubts = [UNSURE if position in line.unsure else 1.0 for position in positions]
+    # An edit distance that may begin and end anywhere in the line. Each cell also holds where it began.
+    row = [(edge, index) for index, edge in enumerate(edges)]
+    for _, letter, key in asked:
+        above, row = row, [(row[0][0] + 1, 0)]
+        for index, (_, other, other_key) in enumerate(read):
+            change = 0 if letter == other else LOOK_ALIKE if key == other_key else doubts[index]
+            (diagonal, a), (up, b), (left, c) = above[index], above[index + 1], row[index]
+            row.append(min((diagonal + change, a), (up + 1, b), (left + doubts[index], c)))
+    ends = ((cost + edges[end], start, end) for end, (cost, start) in enumerate(row) if end > start)
+    edits, first, last = min(ends, default=(len(asked), 0, len(read)))
+    return max(1 - edits / (len(asked) + 1), rough / 2), positions[first], positions[last]
 
 
-def _letters(plain: str) -> str:
-    """An m counts once here."""
-    return plain.replace("M", "")
+def _letters(text: Folded) -> list[tuple[int, str, str]]:
+    """Position, letter and key. An m counts once here."""
+    pairs = enumerate(zip(text.plain, text.key, strict=True))
+    return [(position, letter, letter if letter == "m" else key) for position, (letter, key) in pairs if letter != "M"]
