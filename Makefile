@@ -3,8 +3,8 @@ BIN = .venv/bin
 
 .PHONY: demo test lint
 
-demo: .venv/ready .models/ppocr
-	$(BIN)/framegrep search "gate 12" examples/harbour.mp4 --model .models/ppocr --db .venv/demo-db
+demo: .venv/ready
+	$(BIN)/framegrep search "gate 12" examples/harbour.mp4 --model builtin --db .venv/demo-db
 
 test: .venv/ready
 	$(BIN)/pytest -q -n 2 --dist loadfile
@@ -19,7 +19,5 @@ lint: .venv/ready
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet 'pip>=25.1'
 	$(BIN)/pip install --quiet --editable . --group dev
+	$(BIN)/python -m compileall -q framegrep
 	touch $@
-
-.models/ppocr: | .venv/ready
-	$(BIN)/python -m footage.ppocr $@

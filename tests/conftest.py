@@ -31,8 +31,8 @@ def ppocr(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def model(ppocr):
-    return ppocr
+def model():
+    return "builtin"
 
 
 @pytest.fixture

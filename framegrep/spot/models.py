@@ -25,9 +25,7 @@ def resolve(name: str) -> Model:
     if name == "auto":
         try:
             return resolve("ppocr")
-        except download.Unreachable as error:
-            if not folder.BUILTIN.is_dir():
-                raise ModelError(f"{error}; give a model folder with --model") from error
+        except download.Unreachable:
             log.warning("using the built-in model: PP-OCR is not cached and cannot be downloaded")
             return resolve("builtin")
     if name == "ppocr":

@@ -25,7 +25,14 @@ def along(quad: Quad, tracks: Sequence[Track], reach: float = 0) -> list[tuple[B
 
 def adjoins(area: Box, tracks: Sequence[Track]) -> bool:
     """Whether an area holds an end of a still line, which may have grown there."""
-    return any(area.holds(track.quad.at(end, 0.5)) for track in tracks if not track.moving for end in (0, 1))
+    return any(lengthened(track, [area]) for track in tracks)
+
+
+def lengthened(track: Track, areas: Sequence[Box]) -> Quad | None:
+    """With room for one more letter at each end that lies in one of the areas."""
+    quad = track.quad
+    room = [0.5 * quad.height / quad.width * any(area.holds(quad.at(end, 0.5)) for area in areas) for end in (0, 1)]
+    return quad.part(Box(-room[0], 0, 1 + room[1], 1)) if any(room) and not track.moving else None
 
 
 def untracked(quad: Quad, tracks: Sequence[Track], slack: float, changed: Sequence[Box]) -> Iterator[Quad]:

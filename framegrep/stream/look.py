@@ -69,6 +69,12 @@ class Look:
         finder.insist(areas.bold + [box for box in self._new_edges if coverage.adjoins(box, scene.tracks)])
         for quad in finder.find(self._image, self._untracked) if finder else ():
             self._admit(quad)
+        # The detector can miss a thin letter added to a line.
+        for track in list(scene.tracks) if areas.bold and not areas.fresh else ():
+            if track.start < now.time - 2 * scene.preset.look and (longer := coverage.lengthened(track, areas.bold)):
+                reading = scene.spotter.describe(self._image, longer)
+                if reading and reading.evidence.quality >= CLEAR and not self._same(track, reading):
+                    self._admit(longer)
         # The detector can miss a short line that the reader has no trouble with.
         for track, reading in list(self._changed.items()):
             if reading and track in self._changed and reading.evidence.quality >= CLEAR:

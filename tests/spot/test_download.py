@@ -3,6 +3,7 @@
 import hashlib
 import http.server
 import os
+import socket
 import subprocess
 import sys
 import threading
@@ -11,6 +12,7 @@ from pathlib import Path
 import cv2
 import pytest
 
+import framegrep
 from footage.render import Text, picture, plain
 from framegrep.spot.neural.download import PINS
 
@@ -71,12 +73,19 @@ def test_downloads_once_and_reads(hub, photo, tmp_path):
         command = [sys.executable, "-c", WITH_PINS, hub.digests, "search", "harbour", photo, *options]
         return subprocess.run(command, env=environment(tmp_path, hub), capture_output=True, text=True)
 
+    search("--model", "builtin", "--db", tmp_path / "old")
+    assert not hub.requests
     first = search("--model", "auto")
     assert "Harbour Road" in first.stdout, first.stderr
     assert sum(method == "GET" and "/resolve/" in path for method, path in hub.requests) == 3
     hub.requests.clear()
     assert "Harbour Road" in search("--model", "ppocr", "--db", tmp_path / "other").stdout
     assert not hub.requests
+
+    assert "could be read better with ppocr: use --upgrade" in search("--db", tmp_path / "old").stderr
+    assert search("--db", tmp_path / "old", "--upgrade").stderr == ""
+    with framegrep.open(tmp_path / "old") as library:
+        assert library.sources()[0].model == "ppocr"
 
     with next(tmp_path.glob("cache/**/det/inference.onnx")).open("ab") as file:
         file.write(b"!")
@@ -92,3 +101,11 @@ def test_other_bytes_than_the_publishers_are_refused(hub, photo, tmp_path, run, 
 
 def test_no_hub(photo, tmp_path, run):
     assert "cannot download" in run("index", photo, "--model", "ppocr", env=environment(tmp_path), status=2).stderr
+
+
+def test_auto_falls_back_when_the_hub_is_silent(photo, tmp_path, run):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        variables = environment(tmp_path) | {"HF_ENDPOINT": f"http://127.0.0.1:{silent.getsockname()[1]}"}
+        done = run("search", "harbour road", photo, env=variables)
+    (notice,) = done.stderr.splitlines()
+    assert "using the built-in model" in notice

@@ -14,6 +14,7 @@ import pytest
 import framegrep
 from footage.render import Text, film, picture, plain, write_video
 from framegrep import limits
+from framegrep.spot.neural.folder import BUILTIN
 
 STOPS = [Text(f"Platform {n + 10}", 30, 60, 2 * n + 1, 2 * n + 2.6) for n in range(80)]
 
@@ -59,7 +60,8 @@ def test_unchanged_is_skipped_and_changed_replaced(library, model, tmp_path):
     path = sign(tmp_path / "sign.png", "First words")
     assert library.add(path, model=model, preset="fast").indexed == [str(path)]
     assert library.add(path).unchanged == [str(path)]
-    assert library.add(path, model=shutil.copytree(model, tmp_path / "moved")).unchanged == [str(path)]
+    assert library.add(path, model=shutil.copytree(BUILTIN, tmp_path / "moved")).unchanged == [str(path)]
+    assert library.sources()[0].model == str(tmp_path / "moved")
     sign(path, "Second words")
     with pytest.raises(framegrep.SourceError, match="changed since it was indexed"):
         library.frame(path, 0)
@@ -73,8 +75,8 @@ def test_unchanged_is_skipped_and_changed_replaced(library, model, tmp_path):
     assert [(source.state, source.sightings) for source in library.sources()] == [("missing", 1)]
 
 
-def test_lost_model_costs_only_its_sources(library, model, tmp_path):
-    old, folder = sign(tmp_path / "old.png", "Harbour"), shutil.copytree(model, tmp_path / "model")
+def test_lost_model_costs_only_its_sources(library, tmp_path):
+    old, folder = sign(tmp_path / "old.png", "Harbour"), shutil.copytree(BUILTIN, tmp_path / "model")
     library.add(old, model=folder)
     shutil.rmtree(folder)
     sign(old, "Quay side")
