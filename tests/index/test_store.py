@@ -1,5 +1,7 @@
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import lmdb
 import pytest
@@ -122,3 +124,13 @@ def test_sighting_round_trips(micros, offset, moving, x):
         "te~xt", start, end, x, time=time, motion=Motion(offset, offset, Box(0, 0, 9, 9)) if moving else None
     )
     assert records.unpack_sighting(records.pack_sighting(sighting, b"\0\0\0\1"), sighting.evidence.content) == sighting
+
+
+def test_format_1_opens(tmp_path):
+    """That database was written by 0.1.0, and is never written again."""
+    with framegrep.open(shutil.copytree(Path(__file__).parent / "format-1", tmp_path / "db")) as library:
+        assert library.check() == []
+        assert library.sources()[0][:5] == ("/videos/a.mp4", "missing", 1, 20, 3)
+        (phrase,), (moving,) = library.search("cafe noir 杂货店"), library.search("bravo")
+        assert (phrase.start, phrase.end, phrase.text) == (2, 5, "Cafo Noir 杂货店 12")
+        assert (moving.start, moving.end) == pytest.approx((0.6, 11.1), abs=0.05)
