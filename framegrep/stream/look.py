@@ -46,6 +46,7 @@ class Look:
         self._changed: dict[Track, Reading | None] = {}  # with what their place reads as now
         self._text: list[Quad] = []  # found in this look, read or not
         self._due = [quad for time, quad in scene.postponed if last or time <= self._now.time]
+        self._held = self._now.end - self._now.time > scene.preset.look  # so this may be the only frame with the text
         self._fresh = False
         self._new_edges: list[Box] = []
 
@@ -60,8 +61,7 @@ class Look:
         scene.looked, scene.postponed = now.time, [each for each in scene.postponed if each[1] not in self._due]
         for quad in self._due:
             finder.add_around(quad)
-        held = now.end - now.time > scene.preset.look
-        areas = scene.gate.areas(now.luma, now.time, list(self._known()), held=held, last=self._last)
+        areas = scene.gate.areas(now.luma, now.time, list(self._known()), held=self._held, last=self._last)
         self._fresh, self._new_edges = areas.fresh, [] if areas.fresh else areas.still + areas.moving
         finder.add(areas.sweep, 0, scout=not areas.fresh)
         finder.add(areas.moving, MOVING_PIXELS)
@@ -144,7 +144,7 @@ class Look:
             if now.time - lost.end < 1 and quad.width < lost.quad.width and quad.share_in(lost.quad_at(now.time)) > 0.4:
                 return  # the stump of words that are passing behind something
         track = Track(now, quad, self._earlier)
-        waited = self._last or any(quad.overlap(other) > 0.3 for other in self._due)
+        waited = self._last or self._held or any(quad.overlap(other) > 0.3 for other in self._due)
         if track.velocity is None and borders.touches(track) and not waited:
             self._text.append(quad)
             self._postpone(track, 1)  # it may be a ticker, which only a second frame can tell

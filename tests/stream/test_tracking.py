@@ -109,6 +109,14 @@ def test_fades_and_typing_give_one_hit(library):
     assert (typed.start, typed.end) == pytest.approx((0.64, 3.6), abs=0.3)
 
 
+@pytest.mark.parametrize("rate", [1, 5, 60])
+def test_any_frame_rate(model, tmp_path, rate):
+    path = write_video(tmp_path / "a.mp4", film([Text("Harbour", 12, 12, 2, 3)], landscape(640, 360), 4, rate), rate)
+    with framegrep.open(tmp_path / "db") as library:
+        library.add(path, model=model)
+        assert [(hit.start, hit.end) for hit in library.search("harbour")] == [(2, 3)]
+
+
 def test_still_text_is_read_once(videos, model):
     spotter, reads = models.load_spotter(models.resolve(model)), []
     describe = spotter.describe
