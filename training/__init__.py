@@ -1,0 +1,1 @@
+"""The recipes for the built-in detector and reader. See docs/training.md."""
