@@ -36,12 +36,13 @@ class LineRenderer:
         if kind < 0.03:
             return self.empty(dice)
         # Short lines teach as much per character and cost less; a few long ones show what lies far from an edge.
-        length = dice.randint(12, 26) if dice.chance(0.08) else dice.randint(1, 10)
-        return self.overlay(dice, length) if kind < 0.45 else self.sign(dice, length)
+        overlay = kind < 0.5
+        length = dice.randint(12, 30) if dice.chance(0.3 if overlay else 0.06) else dice.randint(1, 10)
+        return self.overlay(dice, length) if overlay else self.sign(dice, length)
 
     def overlay(self, dice: Dice, length: int) -> Crop:
         """Text that software drew onto the video: captions, tickers, slides and clocks."""
-        font = self.fonts.pick(dice)
+        font = max(self.fonts.pick(dice), self.fonts.pick(dice), key=lambda font: font.common)
         text = self.texts.line(dice, length, font.characters)
         size = dice.choice(_SMALL_SIZES) if dice.chance(0.55 if font.common else 0.3) else REFERENCE_SIZE
         size = size if font.common else max(size, 13)
@@ -58,10 +59,10 @@ class LineRenderer:
         _edges(dice, picture, line)
         paint(dice, picture, ink, line.body, effect, contrast=70)
         image = pixels.to_bytes(picture)
-        scale = dice.uniform(max(0.3, 8 / line.body), 1) if line.body > 9 and dice.chance(0.45) else 1
+        scale = dice.uniform(max(0.3, 8 / line.body), 1) if line.body > 9 and dice.chance(0.3) else 1
         if dice.chance(0.2):
             image = pixels.blur(dice, image, dice.uniform(0.02, 0.055) * line.body + 0.15)
-        stretch = dice.log_uniform(0.72, 1.35) if dice.chance(0.25) else 1
+        stretch = dice.log_uniform(0.75, 1.3) if dice.chance(0.2) else 1
         return Crop(_film(dice, image, quad, scale, stretch, grain=4), text)
 
     def sign(self, dice: Dice, length: int) -> Crop:
@@ -103,8 +104,8 @@ def _frame(dice: Dice, line: Line, tilt: float) -> tuple[Bytes, Floats]:
     """The line among bits of its neighbours, centred on a canvas, and an imperfect box around it."""
     height, width = line.ink.shape
     unit = max(height, line.body * 0.8)
-    loose = dice.chance(0.3 if line.body < 12 else 0.1)
-    above, below = (unit * (dice.uniform(0.1, 0.7) if loose else dice.triangular(-0.07, 0.4, 0.14)) for _ in "ab")
+    loose = dice.chance(0.45 if line.body < 14 else 0.15)
+    above, below = (unit * (dice.uniform(0.2, 0.65) if loose else dice.triangular(-0.03, 0.45, 0.2)) for _ in "ab")
     before, after = (unit * dice.triangular(-0.06, 0.7 if loose else 0.55, 0.12) for _ in "ab")
     if height < line.body * 0.5:  # only dashes or dots
         above, below = above + line.body / 2, below + line.body / 3

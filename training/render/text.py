@@ -65,7 +65,10 @@ class Texts:
 
     def _word(self, dice: Dice, length: int) -> str:
         words = dice.choice(self._lists).get(length)
-        return dice.choice(words) if words else self._nonsense(dice, length)
+        if not words:
+            return self._nonsense(dice, length)
+        # Runs of narrow letters, as in "filling", are the likeliest to lose one.
+        return max(dice.choices(words, k=dice.choice((1, 1, 1, 4))), key=lambda word: sum(map(word.count, "ilftrj")))
 
     def _nonsense(self, dice: Dice, length: int) -> str:
         foreign = dice.choice((0, 0, 0, 0.3))
