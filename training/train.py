@@ -1,0 +1,98 @@
+"""Trains one network, or resumes its training: python -m training.train reader|detector"""
+
+import argparse
+import ctypes
+import platform
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import torch
+from torch import Tensor
+
+from training import materials
+from training.alphabet import Alphabet
+from training.detector import Detector, detector_loss
+from training.export import import_weights
+from training.exported import Exported, exported_alphabet
+from training.line_batches import line_batches
+from training.loop import Run, load_checkpoint
+from training.materials import Materials
+from training.photo_scenes import photo_scene
+from training.reader import Reader, reader_loss
+from training.scene_batches import scene_batches
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="python -m training.train", description="Train a network, or resume.")
+    add = parser.add_argument
+    add("network", choices=("reader", "detector"))
+    add("--run", type=Path, required=True, metavar="DIR", help="where the checkpoint is kept, and resumed from")
+    add("--steps", type=int, default=16_000, help="the step at which training ends (default: %(default)s)")
+    add("--decay", type=float, default=0.5, help="the last share of the steps, in which the rate falls to 0")
+    add("--rate", type=float, default=0.012, help="the full learning rate (default: %(default)s)")
+    add("--seed", type=int, default=0)
+    add("--threads", type=int, default=1)
+    add("--start-from", type=Path, metavar="MODEL", help="a model folder whose weights a new run begins with")
+    add("--alphabet", type=Path, metavar="FILE", help="a UTF-8 file of all the characters to read")
+    add("--teacher", type=Path, metavar="MODEL", help="a model folder that fills in the labels of --partial-photos")
+    materials.add_arguments(parser)
+    return parser
+
+
+def _alphabet(arguments: argparse.Namespace, checkpoint: Path) -> Alphabet:
+    asked = Alphabet(arguments.alphabet.read_text("utf-8")) if arguments.alphabet else None
+    if not checkpoint.exists():
+        return asked or (exported_alphabet(arguments.start_from) if arguments.start_from else Alphabet())
+    saved = Alphabet(load_checkpoint(checkpoint)["characters"])
+    if asked and asked.characters != saved.characters:
+        raise ValueError(f"{checkpoint} has another alphabet: export it, and begin a new --run with --start-from")
+    return saved
+
+
+def _set_up(threads: int) -> None:
+    torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)
+    cv2.setNumThreads(1)
+    if platform.libc_ver()[0] == "glibc":
+        # Otherwise each step's tensors go back to the kernel, and every page of them faults in again.
+        trim_threshold, mmap_max = -1, -4
+        ctypes.CDLL(None).mallopt(trim_threshold, 1 << 30)
+        ctypes.CDLL(None).mallopt(mmap_max, 0)
+
+
+def train(arguments: argparse.Namespace) -> None:
+    checkpoint = arguments.run / f"{arguments.network}.pt"
+    alphabet = _alphabet(arguments, checkpoint)
+    data = Materials(arguments, alphabet)
+    torch.manual_seed(arguments.seed)
+    network = Reader(alphabet.classes) if arguments.network == "reader" else Detector()
+    if arguments.start_from and not checkpoint.exists():
+        import_weights(network, arguments.start_from, alphabet)
+
+    def reader_losses(start: int) -> Iterator[Tensor]:
+        for images, texts in line_batches(data.lines, data.crops, seed=arguments.seed, start=start):
+            yield reader_loss(network, alphabet, images, texts)
+
+    def detector_losses(start: int) -> Iterator[Tensor]:
+        teacher = Exported(arguments.teacher) if arguments.teacher else None
+        photos = [photo_scene(photo, teacher) for photo in data.photos]
+        for images, maps in scene_batches(data.scenes, photos, seed=arguments.seed, start=start):
+            yield detector_loss(network, images, maps)
+
+    run = Run(network, checkpoint, arguments.rate, alphabet.characters)
+    run.train(reader_losses if isinstance(network, Reader) else detector_losses, arguments.steps, arguments.decay)
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = _parser()
+    arguments = parser.parse_args(argv)
+    _set_up(arguments.threads)
+    try:
+        train(arguments)
+    except (OSError, ValueError) as error:
+        parser.exit(2, f"{parser.prog}: {error}\n")
+
+
+if __name__ == "__main__":
+    main()
