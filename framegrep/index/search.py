@@ -16,6 +16,7 @@ from framegrep.sighting import Hit, Sighting
 from framegrep.spot.engine import THRESHOLD, Match, Outcome, Question
 
 ORDERS = ("score", "time", "newest")
+SMALL_HEIGHTS, SMALL_COST = (20, 36), 0.004
 FEW_RUNS = 8  # up to this many, each is looked up under an entry instead of filtering all its occurrences
 
 
@@ -124,7 +125,7 @@ class _Search:
         for score, parts, variant in matches:
             places = zip(lines, parts, strict=True)
             if words := together([line.part(self._matcher.locate(line.evidence, part)) for line, part in places]):
-                yield Find(round(score, 3), key, contents, words, variant)
+                yield Find(round(_by_size(score, words), 3), key, contents, words, variant)
 
     def _merge(self, finds: Iterable[Find], *, loose: bool = False) -> None:
         by_source: dict[str, list[Find]] = defaultdict(list)
@@ -159,6 +160,14 @@ class _Search:
         times = round(found.start, 6), round(found.end, 6), words.time
         text = " ".join(lines) if lines else None
         return Hit(self._question.text, name, records.sighting_id(key), *times, score, text, *rounded(words.quad))
+
+
+def _by_size(score: float, words: Sighting) -> float:
+    """Still images have no time to order equal matches by, so larger text goes first."""
+    if words.end:
+        return score
+    lowered = score - SMALL_COST * sum(words.quad.thickness < height for height in SMALL_HEIGHTS)
+    return max(lowered, THRESHOLD if score >= THRESHOLD else 0)
 
 
 def _hides(better: Appearance, other: Appearance) -> bool:

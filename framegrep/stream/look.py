@@ -156,7 +156,7 @@ class Look:
             self._text.append(quad)
         doubtful = reading.evidence.quality < CLEAR if reading else quad.width > 1.5 * quad.height
         # Around a sign there is often smaller or fainter text.
-        if (doubtful and not (wait or whole)) or (reading and self._fresh):
+        if (doubtful and not (wait or whole)) or (reading and self._fresh and track.moving):
             self._finder.look_closer(quad)
         if reading and whole:
             trimmed = scene.matcher.trim(reading.evidence, *whole)
