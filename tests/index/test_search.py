@@ -81,7 +81,12 @@ def test_filters_come_before_the_limit(library):
 def test_among_still_images_larger_text_goes_first(library):
     for name, height in (("a", 12), ("b", 30), ("c", 60), ("d", 90)):
         store(library, name, [seen("hotel", 0, 0)._replace(quad=Box(0, 0, 500, height).quad)])
-    assert [(hit.source, hit.score) for hit in library.search("hotel")] == [("c", 1), ("d", 1), ("b", 0.996), ("a", 0.992)]
+    assert [(hit.source, hit.score) for hit in library.search("hotel")] == [
+        ("c", 1),
+        ("d", 1),
+        ("b", 0.996),
+        ("a", 0.992),
+    ]
 
 
 def test_loose_matches_rank_below_and_lengthen_nothing(library):

@@ -17,11 +17,12 @@ END_MARGIN = 0.14  # line heights: a small map tends to lose a thin letter at ei
 
 
 class Detector:
-    def __init__(self, model: Path, least_score: float | None = None) -> None:
+    def __init__(self, model: Path, least_scores: tuple[float, float] | None = None) -> None:
+        """`least_scores`, of a pixel and of a line on average, replace those of the folder."""
         self._network = Network(model / folder.DETECTOR)
         self._least_pixel, self._least_mean, self._growth = folder.thresholds(model)
-        if least_score:
-            self._least_pixel = self._least_mean = least_score
+        if least_scores:
+            self._least_pixel, self._least_mean = least_scores
 
     def __call__(self, image: Image) -> list[Quad]:
         # Padding with a flat colour makes the image look like a label, and the network then sees text in anything.

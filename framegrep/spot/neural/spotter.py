@@ -11,7 +11,7 @@ from framegrep.spot.neural import folder, line
 from framegrep.spot.neural.detector import Detector
 from framegrep.spot.neural.reader import Character, Reader
 
-SCOUT_SCORE = 0.45  # a false hint costs a few milliseconds, a missed one the text
+SCOUT_SCORES = 0.5, 0.67  # each false hint costs a run of the large detector
 UNSURE = 0.8  # below this confidence a character may be another, or none
 CLEAR = 0.95  # a reading of this quality is not tried the other way round
 # Wheels, windows and fence posts read as one or two characters, so short readings must be surer.
@@ -24,7 +24,7 @@ class NeuralSpotter:
         self._detector, self._reader = Detector(model), Reader(model)
         # The built-in detector takes a tenth of the time of a large one, and knows well where there is no text.
         size, builtin_size = ((each / folder.DETECTOR).stat().st_size for each in (model, folder.BUILTIN))
-        self.scout = Detector(folder.BUILTIN, SCOUT_SCORE) if size > 4 * builtin_size else None
+        self.scout = Detector(folder.BUILTIN, SCOUT_SCORES) if size > 4 * builtin_size else None
 
     def propose(self, image: Image) -> list[Quad]:
         return self._detector(image)
