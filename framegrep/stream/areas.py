@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 
 from framegrep.geometry import Box, Quad
-from framegrep.spot.imaging import Image, pixels, resize, standard_side
+from framegrep.spot.imaging import SIDES, Image, pixels, resize, standard_side
 
 # As the detector sees them. PP-OCR's needs 250 bytes a pixel, so a larger area is searched in overlapping bands.
-BAND_PIXELS, OVERLAP = 640 * 368, 40
+BAND_PIXELS, LOWEST_BAND, OVERLAP = 640 * 352, 160, 40
 # A doubtful line may read better in a tighter box, or in a looser one.
 OTHER_CUTS = Box(0, 0.1, 1, 0.9), Box(-0.02, -0.1, 1.02, 1.1)
 
@@ -23,7 +23,9 @@ def propose(
         return []
     height, width = (max(round(side * scale), 1) for side in crop.shape[:2])
     small, quads = resize(crop, width, height), []
-    count = math.ceil((height - 2 * OVERLAP) / max(band / width - 2 * OVERLAP, 64))
+    # Bands are of a standard height, or the detector would enlarge them past the bound.
+    tallest = max([LOWEST_BAND, *(side for side in SIDES if side * standard_side(width) <= band)])
+    count = math.ceil((0.96 * height - 2 * OVERLAP) / (tallest - 2 * OVERLAP))
     cuts = [round(OVERLAP + (height - 2 * OVERLAP) * number / count) for number in range(1, count)]
     for top, bottom in pairwise([0, *cuts, height]):
         first = max(top - OVERLAP, 0)
@@ -34,13 +36,15 @@ def propose(
     return sorted(placed, key=lambda quad: quad.centre[::-1])
 
 
-def merged(boxes: Iterable[Box], view: Box, overhead: float) -> list[Box]:
+def merged(boxes: Iterable[Box], view: Box, scale: float, overhead: float) -> list[Box]:
     """Two areas are searched as one where that costs no more. A search costs `overhead` pixels besides its own."""
     kept: list[Box] = []
     for box in sorted((box.clip(view) for box in boxes if box.clip(view).area), key=lambda box: -box.area):
         while kept:
             extra, index = min((box.union(other).area - other.area, i) for i, other in enumerate(kept))
-            if extra > box.area + overhead:
+            if extra > box.area + overhead / scale**2 or (
+                extra and (kept[index].area + extra) * scale**2 > BAND_PIXELS
+            ):
                 break
             box = box.union(kept.pop(index))
         kept.append(box)

@@ -78,7 +78,7 @@ class Finder:
             self._scout(self._spotter.scout, image, untracked)
         for level, scale in enumerate(self._scales):
             self._level = level
-            for box in merged(self._areas[level], self._view, CALL_PIXELS / scale**2):
+            for box in merged(self._areas[level], self._view, scale, CALL_PIXELS):
                 for quad in self._whole_lines(image, box, scale, untracked):
                     size, length = quad.thickness, max(quad.width, quad.height)
                     if level == 0 and size * scale < HUGE:
@@ -91,7 +91,7 @@ class Finder:
     def _scout(self, scout: Callable[[Image], list[Quad]], image: Image, untracked: Untracked) -> None:
         hints = []
         for scale, boxes in zip(self._scales, self._unscouted, strict=True):
-            for box in merged(boxes, self._view, SCOUT_CALL_PIXELS / scale**2):
+            for box in merged(boxes, self._view, scale, SCOUT_CALL_PIXELS):
                 for quad in propose(scout, image, filled_out(box, self._view, scale), scale):
                     for part in untracked(quad, 4 / scale):
                         if not _is_speck(part, scale) and any(part.box.clip(other).area for other in boxes):

@@ -20,7 +20,7 @@ OPTIONS = {
     "NUM_STREAMS": 1,
     "ENABLE_CPU_PINNING": False,
     # Kernels are compiled for each input shape, at 3.5 MB a shape. Only the latest are kept.
-    "CPU_RUNTIME_CACHE_CAPACITY": 300,
+    "CPU_RUNTIME_CACHE_CAPACITY": 60,
 }
 
 
