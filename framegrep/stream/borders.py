@@ -18,8 +18,8 @@ SLOWEST = 0.5  # a second; a slower line is read as it stands
 NEAR = 0.5  # a line that ends this near the edge may go on behind it
 WHOLE = 0.8  # a word that ends this near the edge may too
 SHORTEST_PIECE = 10  # reading less at a time would read the cut word too often
-ENDLESS = 12
-LOOK_BACK = 4
+ENDLESS = 12  # a longer line that scrolls is a ticker
+LOOK_BACK = 4  # how far back along its path a line is checked for the edge of a window
 
 COLUMNS = 16  # samples in a line height
 LONGEST_WAIT = 2.5  # seconds, for a piece of that length to come into view
@@ -30,7 +30,7 @@ class Crossing(NamedTuple):
 
     wait: bool = False  # it is coming into view or leaving it, and should not be read yet
     whole: tuple[float, float] | None = None  # it scrolls; words are whole between these fractions of its width
-    enters: bool = False
+    enters: bool = False  # its trailing end is at the edge
 
 
 def touches(track: Track) -> bool:

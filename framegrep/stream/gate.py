@@ -21,7 +21,7 @@ CELL = 8
 LARGEST = 2048  # larger pictures are halved first
 NOISE = 24  # gray levels between a pixel's two neighbours
 LEAST_FAINT, LEAST_STILL, LEAST_MOVING = 2.0, 4.0, 7.0  # mean strength of the new edges around a cell
-BOLD = 16.0
+BOLD = 16.0  # and of a caption
 FAINT_LOOKS = 4  # faint edges must hold still for this many
 STEADY = 0.6  # the largest share of a place's new edges that may have moved, for the rest to count as still
 LONGEST_SWEEP = 3  # times the preset's interval, while sweeps find nothing
@@ -83,10 +83,10 @@ class Gate:
         new = self._strength(edges, self._searched, corners)
         # What is new since it was searched, and not since the last look, has held still.
         moved = np.zeros_like(new) if before is None else self._strength(edges, before, corners)
-        bold = []
         if fresh or held or last:
             still = new > (LEAST_STILL if fresh or last else LEAST_FAINT)
             self._still.strength = None
+            bold = self._boxes(new > BOLD) if held and not fresh else []
         else:
             steady = np.where(moved < STEADY * new, new - moved, 0)
             self._faint = (self._faint + 1) * (steady > LEAST_FAINT)
