@@ -3,6 +3,7 @@
 Decoders and networks run only here, so that one that crashes or hangs costs a single file.
 """
 
+import ctypes
 import os
 import pickle
 import queue
@@ -48,6 +49,7 @@ def run(job: jobs.Job, send: Send) -> None:
         case jobs.Survey(location):
             send(Media(location).plan(alive))
         case jobs.Read():
+            _make_room_for(job.location)
             _read(job, send, alive)
 
 
@@ -70,6 +72,13 @@ def _read(job: jobs.Read, send: Send, alive: Callable[[float], None]) -> None:
                 tracker.feed(picture)
             picture = next(frames, None)
         send(jobs.Span(number, tracker.finish(), media.damage or damage))
+
+
+@lru_cache(maxsize=1)
+def _make_room_for(location: str) -> None:
+    """Once for each file: glibc keeps the holes that the last one's frames left, which this one's may not fit."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def main() -> None:
