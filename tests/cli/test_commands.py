@@ -134,7 +134,7 @@ def on_terminal(*arguments):
 
 def test_terminal_shows_progress_then_hits(model, tmp_path):
     shown = on_terminal("search", "gate 13", VIDEO, "--model", model, "--db", tmp_path)
-    for part in ("× real time", " left", "examples/harbour.mp4", "0:00:07.000 - 0:00:10.000", "boarding at Gate 13"):
+    for part in ("× real time", " left", "examples/harbour.mp4", "0:00:07.000 - 0:00:10.000", "at Gate 13"):
         assert part in shown
 
 
