@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from framegrep.geometry import Box, Quad
+from framegrep.geometry import Quad
 from framegrep.sighting import Motion, Sighting
 
 # Fast-changing lines are read only at each look, and moving ones are lost and found, so short gaps are closed.
@@ -47,7 +47,7 @@ def together(parts: Sequence[Sighting]) -> Sighting | None:
     # Like a word, a moving phrase is on screen from its first pixel to its last.
     start, end = min(part.start for part in parts), max(part.end for part in parts)
     (x, y), (x0, y0), (x1, y1) = first.offset(time), first.offset(start), first.offset(end)
-    motion = Motion((x0 - x, y0 - y), (x1 - x, y1 - y), Box(*first.motion.view))
+    motion = Motion((x0 - x, y0 - y), (x1 - x, y1 - y), first.motion.view)
     return first._replace(start=start, end=end, time=time, quad=quad, motion=motion)
 
 

@@ -74,7 +74,7 @@ class Look:
             if track.start < now.time - 2 * scene.preset.look and (longer := coverage.lengthened(track, areas.bold)):
                 reading = scene.spotter.describe(self._image, longer)
                 if reading and reading.evidence.quality >= CLEAR and not self._same(track, reading):
-                    self._admit(longer)
+                    self._admit(longer, reading)
         # The detector can miss a short line that the reader has no trouble with.
         for track, reading in list(self._changed.items()):
             if reading and track in self._changed and reading.evidence.quality >= CLEAR:
@@ -137,8 +137,8 @@ class Look:
         delay = (looks - 0.5) * self._scene.preset.look
         self._scene.postponed.append((self._now.time + delay, track.quad_at(self._now.time + delay)))
 
-    def _admit(self, quad: Quad) -> None:
-        """Read a line that no track covers, and begin to track it."""
+    def _admit(self, quad: Quad, read: Reading | None = None) -> None:
+        """Read a line that no track covers, unless it is `read` already, and begin to track it."""
         scene, now = self._scene, self._now
         for lost in scene.lost_pieces:
             if now.time - lost.end < 1 and quad.width < lost.quad.width and quad.share_in(lost.quad_at(now.time)) > 0.4:
@@ -151,7 +151,7 @@ class Look:
             return
         follows_piece = any(other.piece for _, other in coverage.along(quad, scene.tracks, reach=2))
         wait, whole, enters = borders.crossing(track, self._earlier, follows_piece, self._last)
-        reading = None if wait else self._read(quad)
+        reading = None if wait else read or self._read(quad)
         if wait or reading:
             self._text.append(quad)
         doubtful = reading.evidence.quality < CLEAR if reading else quad.width > 1.5 * quad.height

@@ -1,6 +1,6 @@
 """A worker process. It takes pickled jobs on its standard input and answers on its standard output.
 
-Decoders and networks run only here, so that one that crashes or hangs costs a single file.
+While indexing, decoders and networks run only here, so that one that crashes or hangs costs a single file.
 """
 
 import ctypes
