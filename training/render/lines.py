@@ -36,7 +36,7 @@ class LineRenderer:
         if kind < 0.03:
             return self.empty(dice)
         # Short lines teach as much per character and cost less; a few long ones show what lies far from an edge.
-        overlay = kind < 0.5
+        overlay = kind < 0.4
         length = dice.randint(12, 30) if dice.chance(0.3 if overlay else 0.06) else dice.randint(1, 10)
         return self.overlay(dice, length) if overlay else self.sign(dice, length)
 
