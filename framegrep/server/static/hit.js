@@ -1,0 +1,59 @@
+// One hit as a card: its picture, its text as a link to the player, its source and its time.
+
+import { html } from "./dom.js";
+import { clock, duration, shortName } from "./format.js";
+import { href } from "./route.js";
+import { thumbnail } from "./thumbnail.js";
+
+export const SURE = 0.8; // the server's default threshold
+const LEAD = 36; // characters of a long line that are kept before the match
+
+const fold = (text) =>
+  text
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, "");
+
+export const textOf = (hit) => hit.text ?? hit.query;
+
+export const playerHref = (hit, state) => href({ ...state, play: hit.source, t: hit.time, hit: hit.sighting });
+
+/** The line, with the query marked where it can be found letter for letter. The picture marks the other matches. */
+export function markedText(hit) {
+  const characters = [...textOf(hit)];
+  const folded = characters.map(fold);
+  const origins = folded.flatMap((part, index) => Array(part.length).fill(index));
+  const query = fold(hit.query);
+  const at = query ? folded.join("").indexOf(query) : -1;
+  if (at < 0) return [textOf(hit)];
+  const [start, end] = [origins[at], origins[at + query.length - 1] + 1];
+  const part = (from, to) => characters.slice(from, to).join("");
+  // A card has room for two lines, and the match must be on them. Screen readers still get it all.
+  const cut = start > LEAD ? characters.indexOf(" ", start - LEAD) + 1 : 0;
+  const from = start > LEAD && (cut === 0 || cut > start) ? start - LEAD / 2 : cut;
+  const skipped = from > 0 && html("span", { class: "skipped" }, html("span", { class: "unseen" }, part(0, from)));
+  return [skipped, part(from, start), html("mark", {}, part(start, end)), part(end)];
+}
+
+function when({ start, end }) {
+  if (end === 0) return null; // a still image
+  const title = end === null ? null : `On screen for ${duration(end - start)}`;
+  return html("span", { class: "when", title }, clock(start));
+}
+
+/** `state` is what the player is to keep of the page's state: the search that found the hit. */
+export function hitCard(hit, state) {
+  const near = hit.score < SURE && html("span", { class: "tag" }, "Near miss");
+  const source = html("bdi", { class: "source", title: hit.source }, shortName(hit.source));
+  return html(
+    "li",
+    { class: "hit" },
+    thumbnail(hit),
+    html(
+      "div",
+      { class: "about" },
+      html("a", { href: playerHref(hit, state), dir: "auto" }, markedText(hit)),
+      html("p", {}, source, near, when(hit)),
+    ),
+  );
+}
