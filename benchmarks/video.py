@@ -40,7 +40,7 @@ def letters(text: str) -> str:
 def with_framegrep(videos: list[Path], queries: set[str], options: list[str], scratch: Path) -> tuple[Answers, Cost]:
     cost = measure([*FRAMEGREP, "index", *videos, "--db", scratch / "db", *options])
     with framegrep.open(scratch / "db") as library:
-        return {q: [Found(Path(h.source).name, h.start, h.end) for h in library.search(q)] for q in queries}, cost
+        return {q: [Found(Path(h.source).name, h.start, h.end or 0) for h in library.search(q)] for q in queries}, cost
 
 
 def with_baseline(videos: list[Path], queries: set[str], scratch: Path) -> tuple[Answers, Cost]:

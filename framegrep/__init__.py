@@ -8,8 +8,10 @@ with framegrep.open("index") as library:
 
 from framegrep.errors import DatabaseError, FramegrepError, ModelError, OptionError, QueryError, SourceError
 from framegrep.geometry import Box, Quad
-from framegrep.library import Library, SourceInfo, open
-from framegrep.sighting import Hit, Line
+from framegrep.library import Library, open
+from framegrep.sighting import Hit, Line, Unread
+from framegrep.status import SourceInfo
+from framegrep.watching import watch
 
 __version__ = "0.1.0"
 __all__ = [
@@ -25,5 +27,7 @@ __all__ = [
     "QueryError",
     "SourceError",
     "SourceInfo",
+    "Unread",
     "open",
+    "watch",
 ]

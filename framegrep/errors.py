@@ -9,6 +9,22 @@ class SourceError(FramegrepError):
     """A file or URL cannot be read, or is not in the index."""
 
 
+class NotFoundError(SourceError):
+    """There is no such source."""
+
+
+class NoVideoError(SourceError):
+    """A source has no picture at that time: it is past the end, was not recorded, or has expired."""
+
+
+class ConflictError(SourceError):
+    """A name is taken."""
+
+
+class ForbiddenError(SourceError):
+    """A file is not among those that may be read."""
+
+
 class ModelError(FramegrepError):
     """A model cannot be found, fetched or loaded."""
 

@@ -7,18 +7,26 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from framegrep.errors import OptionError
-from framegrep.sighting import Line
-from framegrep.timing import clock, milliseconds
+from framegrep.sighting import Hit, Line
+from framegrep.timing import EARLIEST_DATE, clock, milliseconds
 
 STILL_IMAGE_SECONDS = 1  # a cue needs a length
 
 
-def export(lines: Sequence[Line], format: str) -> Iterator[str]:
+def export(lines: Sequence[Line], format: str, start: float | None = None) -> Iterator[str]:
     if format not in FORMATS:
         raise OptionError(f"unknown format {format!r}: choose {', '.join(FORMATS)}")
     if format in ("srt", "vtt") and any(line.text is None for line in lines):
         raise OptionError("this source's engine reads no text, so it has no subtitles: export csv or jsonl")
+    if format in ("srt", "vtt") and lines and lines[0].start >= EARLIEST_DATE:
+        zero = start if start and start >= EARLIEST_DATE else lines[0].start
+        lines = [line._replace(start=max(line.start - zero, 0), end=line.end - zero) for line in lines]
     return FORMATS[format](lines)
+
+
+def table(rows: Iterable[Line | Hit], format: str) -> str:
+    """Hits as csv or jsonl."""
+    return "".join(_csv(rows, "query", "score") if format == "csv" else _jsonl(rows))
 
 
 def _cues(lines: Iterable[Line], point: str, escape: Callable[[str], str]) -> Iterator[str]:
@@ -48,16 +56,17 @@ def _cell(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(tuple("=+-@＝＋－＠")) or text.startswith(("\t", "\r")) else text
 
 
-def _csv(lines: Sequence[Line]) -> Iterator[str]:
-    yield "source,sighting,start,end,time,text,x0,y0,x1,y1\r\n"
-    for source, sighting, start, end, time, text, box, _ in lines:
-        row = io.StringIO()
-        csv.writer(row).writerow([_cell(source), sighting, start, end, time, _cell(text or ""), *box])
+def _csv(lines: Iterable[Line | Hit], *more: str) -> Iterator[str]:
+    names = "source", "sighting", "start", "end", "time", "text", *more
+    yield ",".join([*names, "x0,y0,x1,y1\r\n"])
+    for line in lines:
+        row, values = io.StringIO(), (getattr(line, name) for name in names)
+        csv.writer(row).writerow([*(_cell(value) if isinstance(value, str) else value for value in values), *line.box])
         yield row.getvalue()
 
 
-def _jsonl(lines: Sequence[Line]) -> Iterator[str]:
+def _jsonl(lines: Iterable[Line | Hit]) -> Iterator[str]:
     return (json.dumps(line.as_dict()) + "\n" for line in lines)
 
 
-FORMATS = {"srt": _srt, "vtt": _vtt, "csv": _csv, "jsonl": _jsonl}
+FORMATS: dict[str, Callable[[Sequence[Line]], Iterator[str]]] = {"srt": _srt, "vtt": _vtt, "csv": _csv, "jsonl": _jsonl}

@@ -1,47 +1,41 @@
-"""The Python interface. The command line is a thin layer over it."""
+"""The Python interface. The command line and the server are thin layers over it."""
 
 from __future__ import annotations
 
 import logging
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+import time as system
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from framegrep import limits
-from framegrep.errors import DatabaseError, OptionError, QueryError, SourceError
-from framegrep.index import catalog, records, search, sightings
+from framegrep import limits, status
+from framegrep.errors import DatabaseError, NotFoundError, OptionError, SourceError
+from framegrep.index import catalog, finds, listings, records, search, sightings
 from framegrep.index.database import Database, Transaction
-from framegrep.index.records import Run, Source
-from framegrep.settings import Region, checked_preset, checked_region
-from framegrep.sighting import Hit, Line
-from framegrep.spot import models
+from framegrep.selection import Paths, Selection, Shown, strings
+from framegrep.settings import Region
+from framegrep.sighting import Hit, Line, Unread
 from framegrep.spot.engine import THRESHOLD, Question
-from framegrep.spot.scripts import scripts_of_text
+from framegrep.status import SourceInfo
 
 # `stream` is imported only where it is used, so that a search starts quickly.
 if TYPE_CHECKING:
-    from framegrep.stream.frames import Frame
+    from framegrep.stream.frames import Footage, Frame
     from framegrep.stream.report import Progress, Report
-
-Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+    from framegrep.stream.thumbnail import Thumbnail
 
 log = logging.getLogger(__name__)
 
 
-class SourceInfo(NamedTuple):
-    name: str
-    state: str  # indexed; partial; updating, while its old sightings are still searched; changed; or missing
-    progress: float  # of its latest reading, from 0 to 1
-    duration: float
-    sightings: int
-    model: str
-    preset: str
-    regions: tuple[Region, ...]
-    ignore: tuple[Region, ...]
-    damage: str | None
+class Answer(NamedTuple):
+    """Hits, and the reasons why there may have been more."""
+
+    hits: list[Hit]
+    unread: list[Unread]
+    notices: list[str]
 
 
 def default_path() -> Path:
@@ -63,8 +57,10 @@ def open(db: str | os.PathLike[str] | None = None, *, create: bool = True) -> Li
 class Library:
     """A database of sightings. It may be used from several threads, and by several processes at once."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, shown: Shown | None = None) -> None:
+        """With `shown`, nothing can be had through it but those sources."""
         self._opened: Database | None = database
+        self._shown, self._confined = shown or Shown(), shown is not None
 
     def __enter__(self) -> Self:
         return self
@@ -82,6 +78,11 @@ class Library:
         if not self._opened:
             raise DatabaseError("the library is closed")
         return self._opened
+
+    @contextmanager
+    def _read(self) -> Iterator[tuple[Transaction, Selection]]:
+        with self._database.read() as txn:
+            yield txn, Selection(txn, self._shown)
 
     def add(
         self,
@@ -101,21 +102,15 @@ class Library:
         listed in the report, and does not stop the others.
         """
         from framegrep.stream import inputs, pool
-        from framegrep.stream.choice import Wishes
+        from framegrep.stream.choice import Chooser, Wishes
         from framegrep.stream.ingester import Ingester
 
         if workers is not None and workers < 1:
             raise OptionError("workers must be 1 or more")
-        wishes = Wishes(
-            os.fspath(model) if model else os.environ.get("FRAMEGREP_MODEL") or None,
-            None if preset is None else checked_preset(preset),
-            None if regions is None else [checked_region(region) for region in regions],
-            None if ignore is None else [checked_region(region) for region in ignore],
-            upgrade,
-        )
-        with self._database.read() as txn:
-            digest, given = catalog.keyed_digest(txn), [_spelled_out(txn, path) for path in _strings(paths)]
-        ingester = Ingester(self._database, wishes, workers or pool.cores(), progress)
+        wishes = Wishes(os.fspath(model) if model else None, preset, regions, ignore, upgrade).checked()
+        with self._read() as (txn, selection):
+            digest, given = catalog.keyed_digest(txn), [selection.spelled_out(path) for path in strings(paths)]
+        ingester = Ingester(self._database, Chooser(wishes), pool.Pool(workers or pool.cores()), progress)
         return ingester.ingest(inputs.expand(given, digest))
 
     def search(
@@ -133,75 +128,155 @@ class Library:
         sort: str = "score",
     ) -> list[Hit]:
         """Each appearance of the query, in all sources or in some, that is on screen between `start` and `end`."""
-        question = checked_question(Question(query, min_score, word, exact, regex))
-        scope = search.Scope(None, start or 0.0, math.inf if end is None else end, sort, limit)
+        answer = self.answer(Question(query, min_score, word, exact, regex), source, start, end, sort, limit)
+        for notice in (*answer.notices, *status.unread_notices(answer.unread)):
+            log.warning("%s", notice)
+        return answer.hits
+
+    def answer(
+        self,
+        question: Question,
+        source: Paths | None,
+        start: float | None,
+        end: float | None,
+        sort: str,
+        limit: int | None,
+    ) -> Answer:
+        """A search that returns its notices, and logs none."""
+        scope = search.Scope(None, *_period(start, end), sort, limit, self._shown)
         if sort not in search.ORDERS:
             raise OptionError(f"unknown order {sort!r}: choose {', '.join(search.ORDERS)}")
         if limit is not None and limit < 1:
             raise OptionError("the limit must be 1 or more")
-        if not scope.start <= scope.end:
-            raise OptionError("the period ends before it starts")
-        with self._database.read() as txn:
-            chosen = None if source is None else _chosen(txn, source)
-            _warn_if_unreadable(txn, query, chosen)
+        with self._read() as (txn, selection):
+            chosen = None if source is None else selection.some(source)
             runs = None if chosen is None else {each.visible for each in chosen if each.visible}
-            return search.search(txn, question, scope._replace(runs=runs))
+            hits = search.search(txn, question.checked(), scope._replace(runs=runs))
+            notices = list(status.script_notices(txn, selection, question.text, chosen))
+        names = None if chosen is None else [each.name for each in chosen]
+        return Answer(hits, self.unread(names, start, end), notices)
 
-    def sightings(self, source: str | os.PathLike[str]) -> list[Line]:
-        """All the text of a source, by time and then from top to bottom."""
-        with self._database.read() as txn:
-            found, matcher = _source(txn, os.fspath(source)), catalog.matcher(txn)
+    def unread(self, source: Paths | None = None, start: float | None = None, end: float | None = None) -> list[Unread]:
+        """The periods between `start` and `end` in which live sources were not read."""
+        with self._read() as (txn, selection):
+            names = [each.name for each in (listings.every(txn) if source is None else selection.some(source))]
+            return status.unread(txn, filter(self._shown, names), *_period(start, end))
+
+    def sightings(
+        self, source: str | os.PathLike[str], start: float | None = None, end: float | None = None
+    ) -> list[Line]:
+        """All the text of a source, or that of a period, by time and then from top to bottom."""
+        from framegrep.index import live
+
+        start, end = _period(start, end)
+        with self._read() as (txn, selection):
+            found, matcher = selection.one(source), catalog.matcher(txn)
+            run = found.visible or 0
+            stored = live.during(txn, run, start, end) if selection.run(run).live else sightings.of_run(txn, run)
             lines = [
                 Line(
                     found.name,
                     records.sighting_id(key),
                     *each[:3],
                     matcher.text(each.evidence.content),
-                    *search.rounded(each.quad),
+                    *finds.rounded(each.quad),
                 )
-                for key, each in sightings.of_run(txn, found.visible or 0)
+                for key, each in stored
+                if search.on_screen(each.start, each.end, start, end)
             ]
         return sorted(lines, key=lambda line: (line.start, line.box.y0, line.box.x0))
 
-    def export(self, source: str | os.PathLike[str], format: str = "srt") -> str:
-        """All the text of a source as srt, vtt, csv or jsonl."""
+    def export(
+        self, source: str | os.PathLike[str], format: str = "srt", start: float | None = None, end: float | None = None
+    ) -> str:
+        """The same as srt, vtt, csv or jsonl. A live source's subtitles count from `start`, as its clips do."""
         from framegrep.export import export
 
-        return "".join(export(self.sightings(source), format))
+        return "".join(export(self.sightings(source, start, end), format, start))
 
     def frame(self, source: str | os.PathLike[str], time: float) -> Frame:
-        """The frame that is shown at that time. A file need not have been indexed."""
+        """The frame that is shown at that time, or the latest for infinity. A file need not have been indexed."""
         from framegrep.stream.frames import frame_at
+
+        if not time >= 0:
+            raise OptionError("the time must be 0 or more")
+        with self.footage(source) as footage:
+            return frame_at(footage, time)
+
+    def clip(self, source: str | os.PathLike[str], start: float, end: float, path: str | os.PathLike[str]) -> None:
+        """Write an MP4 of the frames from the one that is shown at `start` up to `end`."""
+        from framegrep.stream.clips import write_clip
+
+        if not 0 <= start < end:
+            raise OptionError("a clip's end must be after its start")
+        if end - start > limits.CLIP_SECONDS:
+            raise OptionError(f"a clip's end must be within {limits.CLIP_SECONDS} s of its start")
+        with self.footage(source) as footage:
+            write_clip(footage, start, end, Path(path))
+
+    def thumbnail(self, sighting: str) -> Thumbnail:
+        """A small picture of a hit's line, by the hit's `sighting`. That of a live source outlasts its video."""
+        from framegrep.stream import thumbnail
+
+        with self._read() as (txn, _):
+            key = records.key_of_id(sighting)
+            run = key and catalog.run(txn, records.key_number(key[: records.NUMBER]))
+            if not (key and run and self._shown(run.source) and txn.sightings.get(key)):
+                raise NotFoundError("there is no such sighting")
+            stored, seen = txn.thumbnails.get(key), sightings.load(txn, key)
+        picture = stored or thumbnail.make(self.frame(run.source, seen.time).image, seen.quad, thumbnail.FRESH)
+        return thumbnail.Thumbnail.unpack(picture)
+
+    @contextmanager
+    def footage(self, source: str | os.PathLike[str]) -> Iterator[Footage]:
+        """Where a source's video is. Errors in reading it get the source's name."""
+        from framegrep.stream import ring
+        from framegrep.stream.frames import File
         from framegrep.stream.plan import Plan
 
-        if not 0 <= time < math.inf:
-            raise OptionError("the time must be 0 or more")
-        name = location = os.fspath(source)
-        stamp, plan = "", None
-        with self._database.read() as txn:
-            if not Path(name).is_file() or catalog.source(txn, _name(txn, name)):
-                found = _source(txn, name)
-                name, location, stamp = _run(txn, found.visible)[:3]
-                plan = Plan.unpack(catalog.plan(txn, found.visible or 0))
+        name = os.fspath(source)
+        footage: Footage = File(os.path.abspath(name))
+        with self._read() as (txn, selection):
+            known = catalog.source(txn, name) or catalog.source(txn, selection.name(name))
+            if self._confined or known or not Path(name).is_file():
+                number = selection.one(name).visible or 0
+                name, run = selection.run(number).source, selection.run(number)
+                plan = None if run.live else Plan.unpack(catalog.plan(txn, number))
+                footage = File(run.location, run.stamp, plan) if plan else ring.folder(self._database.path, number)
         try:
-            return frame_at(os.path.abspath(location) if plan is None else location, time, stamp, plan)
+            yield footage
         except SourceError as error:
-            raise SourceError(f"{name}: {error}") from None
+            raise type(error)(f"{name}: {error}") from None
 
     def sources(self, source: Paths | None = None) -> list[SourceInfo]:
         """All of them, or those with these names or in these folders."""
-        with self._database.read() as txn:
-            return sorted(
-                _info(txn, each) for each in (catalog.sources(txn) if source is None else _chosen(txn, source))
-            )
+        with self._read() as (txn, selection):
+            chosen = selection.every() if source is None else selection.some(source)
+            return sorted(status.info(txn, selection, each) for each in chosen)
 
-    def remove(self, source: Paths) -> list[str]:
-        """Forget sources, or all those in a folder. The files are left alone. Returns their names."""
-        with self._database.read() as txn:
-            names = [each.name for each in _chosen(txn, source)]
-        for name in names:
-            self._database.write(partial(catalog.remove, name=name))
-        sightings.sweep(self._database)
+    def remove(self, source: Paths, *, purge: bool = False) -> list[str]:
+        """Forget files, or all those in a folder, and stop live sources. Returns their names.
+
+        `purge` also deletes the history and the recording of a live source. Files are left alone.
+        """
+        from framegrep.index.removal import remove
+        from framegrep.stream import ring
+
+        names: list[str] = []
+        with self._read() as (txn, selection):
+            listed = [each.name for each in listings.every(txn) if self._shown(each.name) and not each.removed]
+            for given in strings(source):
+                # A service may have been told of it, and have read nothing yet.
+                folder = selection.name(given) if given and given not in listed else given
+                names += (waiting := [name for name in listed if given and listings.inside(name, folder)])
+                try:
+                    names += (each.name for each in selection.some(given))
+                except NotFoundError:
+                    if not waiting:
+                        raise
+        names = list(dict.fromkeys(names))
+        for run in remove(self._database, names, purge, system.time()):
+            ring.erase(self._database.path, run)
         return names
 
     def check(self) -> list[str]:
@@ -212,94 +287,8 @@ class Library:
             return problems(txn)
 
 
-def checked_question(question: Question) -> Question:
-    if not question.text.strip():
-        raise QueryError("the query is empty")
-    if len(question.text) > limits.QUERY_CHARACTERS:
-        raise QueryError(f"the query is longer than the limit of {limits.QUERY_CHARACTERS} characters")
-    if not 0 <= question.min_score <= 1:
-        raise OptionError("the least score must be from 0 to 1")
-    return question
-
-
-def _strings(paths: Paths) -> list[str]:
-    return [os.fspath(paths)] if isinstance(paths, str | os.PathLike) else [os.fspath(path) for path in paths]
-
-
-def _spelled_out(txn: Transaction, given: str) -> str:
-    """The name of a source that is on a server stands for its URL."""
-    source = None if os.path.lexists(given) else catalog.source(txn, given)
-    location = _run(txn, source.pending or source.current).location if source else given
-    return given if location == given else f"{given}={location}"
-
-
-def _name(txn: Transaction, given: str) -> str:
-    from framegrep.stream.inputs import name_of
-
-    return name_of(given, catalog.keyed_digest(txn))
-
-
-def _sources(txn: Transaction, given: str) -> list[Source]:
-    """By name, path or URL; else those in that folder; else those with that file name."""
-    if found := catalog.source(txn, given):
-        return [found]
-    if not given:
-        raise SourceError("the source's name is empty")
-    name = _name(txn, given)
-    if found := catalog.source(txn, name):
-        return [found]
-    everything = sorted(catalog.sources(txn))
-    inside = [each for each in everything if each.name.startswith(name.rstrip(os.sep) + os.sep)]
-    # A file that is here under that name is not the one that was indexed elsewhere.
-    alike = [] if Path(name).is_file() else [each for each in everything if Path(each.name).name == given]
-    if not inside and len(alike) > 1:
-        raise SourceError(f"{given}: {len(alike)} sources have that file name; give its path")
-    if not (inside or alike):
-        raise SourceError(f"{name}: not in the index; `framegrep sources` lists what is")
-    return inside or alike
-
-
-def _chosen(txn: Transaction, given: Paths) -> list[Source]:
-    return list(dict.fromkeys(each for name in _strings(given) for each in _sources(txn, name)))
-
-
-def _source(txn: Transaction, given: str) -> Source:
-    first, *others = _sources(txn, given)
-    if others:
-        raise SourceError(f"{given}: a folder with {len(others) + 1} sources; name one")
-    return first
-
-
-def _run(txn: Transaction, number: int | None) -> Run:
-    if run := catalog.run(txn, number):
-        return run
-    raise DatabaseError("the database is damaged: run `framegrep check`")
-
-
-def _info(txn: Transaction, source: Source) -> SourceInfo:
-    run, latest = _run(txn, source.visible), _run(txn, source.pending or source.current)
-    state = "indexed" if not source.pending else "updating" if source.current else "partial"
-    if run.location == source.name:
-        from framegrep.stream.inputs import stamp_of
-
-        try:
-            state = state if stamp_of(Path(source.name).stat()) == latest.stamp else "changed"
-        except OSError:
-            state = "missing"
-    model, options = run.settings.model, run.settings[1:]
-    progress = round(latest.spans_done / latest.spans, 3)
-    return SourceInfo(source.name, state, progress, run.duration, run.sightings, model.name, *options, run.damage)
-
-
-def _warn_if_unreadable(txn: Transaction, query: str, chosen: Iterable[Source] | None) -> None:
-    """No hits must not be taken to mean that the words are not there."""
-    scripts = scripts_of_text(query)
-    if all(scripts <= set(known) for known in txn.setting("scripts") or ()):
-        return
-    used: Iterator[Run] = (_run(txn, each.visible) for each in (catalog.sources(txn) if chosen is None else chosen))
-    unable = [run.settings.model for run in used if not scripts <= set(run.settings.model.scripts)]
-    for model in dict.fromkeys(unable):
-        missing = " or ".join(sorted(name if name == "CJK" else name.title() for name in scripts - set(model.scripts)))
-        other = models.able_to_read(scripts)
-        remedy = f"index with --model {other}" if other else "index with a model folder that can"
-        log.warning("%r: %s cannot read %s (%d source(s)); %s", query, model.name, missing, unable.count(model), remedy)
+def _period(start: float | None, end: float | None) -> tuple[float, float]:
+    start, end = start or 0.0, math.inf if end is None else end
+    if not start <= end:
+        raise OptionError("the period ends before it starts")
+    return start, end

@@ -1,7 +1,9 @@
 """How a source is read."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from framegrep import limits
 from framegrep.errors import OptionError
 
 Region = tuple[int, int, int, int]  # x, y, width and height, in pixels as displayed
@@ -50,7 +52,13 @@ def checked_preset(name: str) -> str:
     return name
 
 
-def checked_region(region: Region) -> Region:
+def checked_regions(regions: Sequence[Region] | None) -> tuple[Region, ...] | None:
+    if regions is not None and len(regions) > limits.REGIONS:
+        raise OptionError(f"more regions than the limit of {limits.REGIONS}")
+    return None if regions is None else tuple(map(_checked_region, regions))
+
+
+def _checked_region(region: Region) -> Region:
     if len(region) != 4 or min(region[:2]) < 0 or min(region[2:]) < 1 or max(region) >= 2**31:
         raise OptionError(f"bad region {','.join(map(str, region))}: give X,Y,W,H in pixels, with W and H above 0")
     x, y, width, height = map(int, region)

@@ -88,7 +88,7 @@ class Hit(NamedTuple):
     source: str
     sighting: str
     start: float
-    end: float
+    end: float | None  # None in an alert about words that are still on screen
     time: float
     score: float
     text: str | None
@@ -113,3 +113,12 @@ class Line(NamedTuple):
 
     def as_dict(self) -> dict[str, Any]:
         return self._asdict()
+
+
+class Unread(NamedTuple):
+    """A period in which a live source was not read, so that words may have been missed."""
+
+    source: str
+    start: float
+    end: float
+    cause: str

@@ -8,13 +8,16 @@ from typing import Annotated
 import typer
 
 import framegrep
-from framegrep.cli import database, indexing, media, output, searching
+from framegrep.cli import database, indexing, live, media, output, searching
 from framegrep.errors import FramegrepError, cause, internal
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(searching.search)
 app.command()(indexing.index)
+app.command()(live.watch)
+app.command()(live.serve)
 app.command()(media.frame)
+app.command()(media.clip)
 app.command()(media.export)
 app.add_typer(database.sources, name="sources")
 app.command()(database.check)
@@ -30,7 +33,7 @@ def _show_version(wanted: bool) -> None:
 def _root(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
-    """Find words in the picture of videos and images."""
+    """Find words in the picture of videos, images and live streams."""
 
 
 def main() -> None:

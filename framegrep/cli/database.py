@@ -34,7 +34,7 @@ def list_sources(context: typer.Context, db: options.Db = None, as_json: options
 
 def _fields(source: framegrep.SourceInfo) -> list[str]:
     state = f"{source.state} {source.progress:.0%}" if source.progress < 1 else source.state
-    length = clock(source.duration) if source.duration else "image"
+    length = clock(source.duration) if source.duration or source.began else "image"
     fields = source.name, state + ", damaged" * bool(source.damage), length, str(source.sightings), source.model
     return [*map(output.printable, fields), source.preset]
 
@@ -54,18 +54,20 @@ def _print_table(found: list[framegrep.SourceInfo]) -> None:
 def remove(
     context: typer.Context,
     names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Sources, or folders that hold them.")],
-    purge: Annotated[bool, typer.Option("--purge", help="Delete all that is stored; for files, the same.")] = False,
+    purge: Annotated[bool, typer.Option("--purge", help="Delete a live source's history too.")] = False,
     db: options.Db = None,
     as_json: options.Json = False,
 ) -> None:
-    """Forget sources and their sightings. The files themselves are left alone."""
+    """Forget the sightings of files, and stop live sources. Your files are left alone."""
     outer_db, outer_json = context.obj
     with framegrep.open(db or outer_db, create=False) as library:
-        for name in library.remove(names):
-            if as_json or outer_json:
-                output.print_json({"source": name, "status": "removed"})
-            else:
-                output.say(f"removed {name}")
+        removed = library.remove(names, purge=purge)
+        kept = {each.name for each in library.sources() if each.began}
+    for name in removed:
+        if as_json or outer_json:
+            output.print_json({"source": name, "status": "stopped" if name in kept else "removed"})
+        else:
+            output.say(f"stopped {name}; --purge deletes its history too" if name in kept else f"removed {name}")
 
 
 def check(db: options.Db = None, as_json: options.Json = False) -> None:

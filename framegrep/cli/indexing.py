@@ -59,7 +59,7 @@ def add(
     from framegrep.cli.progress import ProgressDisplay
 
     try:
-        with _signals(), ProgressDisplay() as display:
+        with signals(), ProgressDisplay() as display:
             report = library.add(
                 paths,
                 model=model,
@@ -77,7 +77,7 @@ def add(
 
 
 @contextmanager
-def _signals() -> Iterator[None]:
+def signals() -> Iterator[None]:
     """SIGTERM cleans up as Ctrl-C does, and a pipe to a dead worker must not end this process."""
     wanted = {"SIGTERM": signal.default_int_handler, "SIGPIPE": signal.SIG_IGN}
     numbers = {getattr(signal, name): handler for name, handler in wanted.items() if hasattr(signal, name)}

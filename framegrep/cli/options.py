@@ -1,6 +1,6 @@
 """Options that several commands share, and how their values are written."""
 
-import re
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +8,7 @@ import typer
 
 from framegrep.errors import OptionError
 from framegrep.settings import Region
+from framegrep.timing import moment
 
 Db = Annotated[
     Path | None,
@@ -47,15 +48,27 @@ Workers = Annotated[
     typer.Option(metavar="N", help="Processes to use.", show_default="one for each core", rich_help_panel=_READING),
 ]
 
-_TIME = re.compile(r"(?:(?:(\d{1,9}):(?=[0-5]?\d:))?(\d{1,9}):(?=[0-5]?\d(?!\d)))?(\d+(?:[.,]\d*)?|\.\d+)")
+Live = Annotated[bool, typer.Option("--live", help="Play a file at its own pace, as if it were a camera.")]
+MinScore = Annotated[float, typer.Option(metavar="S", help="From 0 to 1; lower finds looser matches.")]
+Word = Annotated[bool, typer.Option("--word", "-w", help="Whole words only.")]
+Exact = Annotated[bool, typer.Option("--exact", help="As typed: case, accents and punctuation count.")]
+_TIMES = "seconds or H:MM:SS; for live sources, a date and time or an age such as 2h."
+From = Annotated[str | None, typer.Option("--from", metavar="T", help=f"Not before: {_TIMES}")]
+To = Annotated[str | None, typer.Option("--to", metavar="T", help=f"Not after: {_TIMES}")]
 
 
-def seconds(text: str) -> float:
-    """Seconds, M:SS or H:MM:SS, with a fraction after a point or, as in SRT, a comma."""
-    if not (match := _TIME.fullmatch(text.strip())):
-        raise OptionError(f"bad time {text!r}: give seconds or H:MM:SS, such as 83.5 or 0:01:23.5")
-    hours, minutes, rest = match.groups("0")
-    return 3600 * int(hours) + 60 * int(minutes) + float(rest.replace(",", "."))
+def period(start: str | None, end: str | None) -> tuple[float | None, float | None]:
+    return None if start is None else moment(start), None if end is None else moment(end)
+
+
+def read_text(file: str) -> str:
+    data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
+    try:
+        # Notepad and PowerShell mark UTF-16 with its first two bytes.
+        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise OptionError(f"{file}: line {line} is not UTF-8; save the file as UTF-8") from None
 
 
 def regions(texts: list[str] | None, lifted_by: str) -> list[Region] | None:

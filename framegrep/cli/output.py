@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from framegrep.sighting import Hit
-from framegrep.timing import clock
+from framegrep.timing import written
 
 _CONTROLS = (*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029, *range(0x202A, 0x202F), *range(0x2066, 0x206A))
 _ESCAPED = {code: chr(code).encode("unicode_escape").decode() for code in _CONTROLS}
@@ -34,6 +34,18 @@ def show_log() -> None:
     log.propagate = False
 
 
+def say_each_once() -> None:
+    """For a list of queries, each of which would get the same notice."""
+    said: set[str] = set()
+
+    def new(record: logging.LogRecord) -> bool:
+        known = record.getMessage() in said
+        said.add(record.getMessage())
+        return not known
+
+    logging.getLogger("framegrep").handlers[0].addFilter(new)
+
+
 def print_json(record: Mapping[str, object]) -> None:
     print(json.dumps(record))
 
@@ -43,15 +55,16 @@ def print_hits(hits: Sequence[Hit], *, name_query: bool) -> None:
     heading = None
     for hit in hits:
         box, text = ",".join(map(str, hit.box)), printable(hit.text or "")
+        start, end = written(hit.start), "" if hit.end is None else written(hit.end)
         if not sys.stdout.isatty():
-            fields = printable(hit.source), clock(hit.start), clock(hit.end), f"{hit.score:.2f}", box, text
+            fields = printable(hit.source), start, end, f"{hit.score:.2f}", box, text
             print(*[printable(hit.query)] * name_query, *fields, sep="\t")
             continue
         if heading != (hit.query, hit.source):
             heading = hit.query, hit.source
             query = f"  {printable(hit.query)}" if name_query else ""
             print(_styled(printable(short(hit.source)), "35") + _styled(query, "1"))
-        period = f"{clock(hit.start)} - {clock(hit.end)}" if hit.end else "image"
+        period = "image" if hit.end == 0 else f"{start} - {end}" if end else start
         print(f"  {_styled(period, '32')}  {text}  {_styled(f'box {box}  score {hit.score:.2f}', '2')}")
 
 

@@ -23,15 +23,15 @@ def search(
         str | None, typer.Option("-f", "--file", metavar="FILE", help="Take one query a line from FILE, or from -.")
     ] = None,
     limit: Annotated[int | None, typer.Option(metavar="N", help="At most N hits for each query.")] = None,
-    min_score: Annotated[float, typer.Option(metavar="S", help="From 0 to 1; lower finds looser matches.")] = THRESHOLD,
-    word: Annotated[bool, typer.Option("--word", "-w", help="Whole words only.")] = False,
-    exact: Annotated[bool, typer.Option("--exact", help="As typed: case, accents and punctuation count.")] = False,
+    min_score: options.MinScore = THRESHOLD,
+    word: options.Word = False,
+    exact: options.Exact = False,
     regex: Annotated[bool, typer.Option("--regex", help="The query is a regular expression.")] = False,
     source: Annotated[
         list[str] | None, typer.Option(metavar="S", help="Only in this source or folder; may repeat.")
     ] = None,
-    start: Annotated[str | None, typer.Option("--from", metavar="T", help="Not before: seconds or H:MM:SS.")] = None,
-    end: Annotated[str | None, typer.Option("--to", metavar="T", help="Not after: seconds or H:MM:SS.")] = None,
+    start: options.From = None,
+    end: options.To = None,
     sort: Annotated[str, typer.Option(metavar="ORDER", help="score, time or newest.")] = "score",
     model: options.Model = None,
     preset: options.Preset = None,
@@ -49,11 +49,11 @@ def search(
     queries, paths = (arguments[:1], arguments[1:]) if file is None else (_read_queries(file), arguments)
     if not paths and (region or ignore or preset or upgrade):
         raise OptionError("--preset, --region, --ignore and --upgrade say how to read paths, and none was given")
-    period = {"start": None if start is None else options.seconds(start)}
-    period["end"] = None if end is None else options.seconds(end)
+    period = dict(zip(("start", "end"), options.period(start, end), strict=True))
     how: dict[str, Any] = {"limit": limit, "min_score": min_score, "word": word, "exact": exact, "regex": regex}
     how |= {"sort": sort, **period}
     found = trouble = False
+    output.say_each_once()
     with framegrep.open(db, create=bool(paths)) as library:
         if paths:
             # Refuse a bad query or option before the long work.
@@ -82,13 +82,7 @@ def search(
 
 
 def _read_queries(file: str) -> list[str]:
-    data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
-    try:
-        # Notepad and PowerShell mark UTF-16 with its first two bytes.
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise OptionError(f"{file}: line {line} is not UTF-8; save the file as UTF-8") from None
+    text = options.read_text(file)
     if not (queries := list(dict.fromkeys(filter(None, map(str.strip, text.splitlines()))))):
         raise OptionError(f"{file}: no queries in it")
     return queries

@@ -14,7 +14,7 @@ class Find(NamedTuple):
     """One match in one sighting, or in adjacent ones."""
 
     score: float
-    key: bytes  # of the sighting where it begins
+    keys: tuple[bytes, ...]  # of those sightings
     contents: tuple[bytes, ...]
     words: Sighting  # the matched words alone
     variant: str
@@ -28,6 +28,11 @@ class Appearance(NamedTuple):
     start: float
     end: float
     best: Find
+
+    @classmethod
+    def of(cls, group: Sequence[Find]) -> "Appearance":
+        best = max(group, key=lambda each: (each.score, each.words.evidence.quality))
+        return cls(min(each.words.start for each in group), max(each.words.end for each in group), best)
 
 
 def together(parts: Sequence[Sighting]) -> Sighting | None:
@@ -52,16 +57,18 @@ def together(parts: Sequence[Sighting]) -> Sighting | None:
 
 
 def appearances(finds: Iterable[Find]) -> Iterator[Appearance]:
-    """Merge the finds of one source that touch in time and place."""
+    return map(Appearance.of, grouped(finds))
+
+
+def grouped(finds: Iterable[Find]) -> list[list[Find]]:
+    """The finds of one source that touch in time and place."""
     groups: list[list[Find]] = []
     recent: list[tuple[Find, list[Find]]] = []
-    for find in sorted(finds, key=lambda each: (each.words.start, each.key)):
+    for find in sorted(finds, key=lambda each: (each.words.start, each.keys[0])):
         recent = [(other, group) for other, group in recent if other.words.end >= find.words.start - MOVING_BLINK]
         group = next((group for other, group in reversed(recent) if find.meets(other)), None)
         if group is None:
             groups.append(group := [])
         group.append(find)
         recent.append((find, group))
-    for group in groups:
-        best = max(group, key=lambda each: (each.score, each.words.evidence.quality))
-        yield Appearance(group[0].words.start, max(each.words.end for each in group), best)
+    return groups

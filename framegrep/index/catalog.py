@@ -7,11 +7,11 @@ that nothing points to are invisible, and are swept away afterwards.
 import hashlib
 from collections.abc import Callable, Iterator
 
-from framegrep.errors import DatabaseError
+from framegrep.errors import ConflictError, DatabaseError
 from framegrep.index import records
 from framegrep.index.database import Transaction
 from framegrep.index.records import Run, Source, number_key, source_key
-from framegrep.settings import Model
+from framegrep.settings import Model, Settings
 from framegrep.spot import models
 from framegrep.spot.engine import Matcher
 
@@ -50,10 +50,10 @@ def put_run(txn: Transaction, number: int, record: Run) -> None:
 
 def begin(txn: Transaction, new: Run, packed_plan: bytes) -> tuple[int, Run]:
     """The run to add spans to: an earlier one if it read the same thing in the same way, or else this new one."""
-    kind = new.settings.model.kind
-    if txn.setting("kind") not in (None, kind):
-        raise DatabaseError(f"the database holds another kind of evidence than {kind}: use a new one, with --db")
+    _admit(txn, new.settings.model)
     old = source(txn, new.source) or Source(new.source, None, None)
+    if live_run(txn, new.source):
+        raise ConflictError("a live source has that name")
     for number in (old.pending, old.current) if new.stamp else ():
         earlier = run(txn, number)
         if (
@@ -63,15 +63,50 @@ def begin(txn: Transaction, new: Run, packed_plan: bytes) -> tuple[int, Run]:
             and earlier.settings.same_as(new.settings)
         ):
             return number, earlier
+    if (current := run(txn, old.current)) and current.stamp == new.stamp:
+        new = new._replace(arrived=0.0)  # to read it in another way raises no alerts
     number = txn.next_number("run")
-    txn.set_setting("kind", kind)
-    # What the models in use can read, so that a search need not look at every source to know.
-    txn.set_setting("scripts", sorted({*map(tuple, txn.setting("scripts") or ()), new.settings.model.scripts}))
     put_run(txn, number, new)
     txn.plans.put(number_key(number), packed_plan)
     _discard(txn, old.pending)
     _put_source(txn, old._replace(pending=number))
     return number, new
+
+
+def live_run(txn: Transaction, name: str) -> tuple[int, Run] | None:
+    number = found.current if (found := source(txn, name)) else None
+    record = run(txn, number)
+    return (number, record) if number and record and record.live else None
+
+
+def begin_live(txn: Transaction, name: str, settings: Settings, now: float) -> tuple[int, Run]:
+    """A live source has one run for all its life, since its history cannot be read again."""
+    _admit(txn, settings.model)
+    if found := live_run(txn, name):
+        number, record = found[0], found[1]._replace(settings=settings)
+    elif source(txn, name):
+        raise ConflictError("a file has that name")
+    else:
+        number, record = txn.next_number("run"), Run(name, "", "", settings, now, 1, 1, began=now)
+        txn.plans.put(number_key(number), b"")
+        _put_source(txn, Source(name, number, None))
+    put_run(txn, number, record)
+    return number, record
+
+
+def rename_live(txn: Transaction, name: str, new: str) -> None:
+    if found := live_run(txn, name):
+        txn.sources.delete(source_key(name))
+        _put_source(txn, Source(new, found[0], None))
+        put_run(txn, found[0], found[1]._replace(source=new))
+
+
+def _admit(txn: Transaction, model: Model) -> None:
+    if txn.setting("kind") not in (None, model.kind):
+        raise DatabaseError(f"the database holds another kind of evidence than {model.kind}: use a new one, with --db")
+    txn.set_setting("kind", model.kind)
+    # What the models in use can read, so that a search need not look at every source to know.
+    txn.set_setting("scripts", sorted({*map(tuple, txn.setting("scripts") or ()), model.scripts}))
 
 
 def finish(txn: Transaction, name: str) -> None:

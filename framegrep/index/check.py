@@ -28,8 +28,8 @@ def _sources(txn: Transaction) -> Iterator[str]:
             run, key = catalog.run(txn, number), records.number_key(number)
             if run is None or txn.plans.get(key) is None:
                 yield f"{source.name} has lost the record of its reading"
-            elif run.sightings != sum(1 for _ in txn.sightings.items(key)):
-                yield f"{source.name} has not the {run.sightings} sightings that were stored"
+            elif run.sightings - run.expired != sum(1 for _ in txn.sightings.items(key)):
+                yield f"{source.name} has not the {run.sightings - run.expired} sightings that were stored"
 
 
 def _sightings(txn: Transaction) -> Iterator[str]:

@@ -13,10 +13,11 @@ import msgpack
 
 from framegrep.errors import DatabaseError, cause
 
-FORMAT = 1
+FORMAT = 2
 FIRST_MAP_SIZE = 1 << 30
 # docs/format.md says what each holds. A set table keeps many values under a key, in order.
 TABLES = ("meta", "sources", "runs", "plans", "garbage", "sightings", "entries", "entry_ids")
+LIVE_TABLES = ("listings", "gaps", "minutes", "thumbnails", "readings", "watches", "alerts", "outbox")
 SET_TABLES = ("postings", "occurrences", "links", "backlinks", "seams")
 FIXED_WIDTH = SET_TABLES[:4]
 
@@ -53,6 +54,15 @@ class Table:
                     return
                 yield key, value
 
+    def backwards(self, prefix: bytes, start: bytes) -> Iterator[tuple[bytes, bytes]]:
+        """From the last key that is not after `start`."""
+        cursor = self._txn.cursor(db=self._db)
+        if cursor.prev() if cursor.set_range(start + b"\0") else cursor.last():
+            for key, value in cursor.iterprev():
+                if not key.startswith(prefix):
+                    return
+                yield key, value
+
     def values(self, key: bytes, prefix: bytes = b"") -> Iterator[bytes]:
         cursor = self._txn.cursor(db=self._db)
         if cursor.set_range_dup(key, prefix) if prefix else cursor.set_key(key):
@@ -80,6 +90,8 @@ class Transaction:
         self.meta, self.sources, self.runs, self.plans = map(table, TABLES[:4])
         self.garbage, self.sightings, self.entries, self.entry_ids = map(table, TABLES[4:])
         self.postings, self.occurrences, self.links, self.backlinks, self.seams = map(table, SET_TABLES)
+        self.listings, self.gaps, self.minutes, self.thumbnails = map(table, LIVE_TABLES[:4])
+        self.readings, self.watches, self.alerts, self.outbox = map(table, LIVE_TABLES[4:])
 
     def setting(self, name: str) -> Any:
         value = self.meta.get(name.encode())
@@ -88,9 +100,10 @@ class Transaction:
     def set_setting(self, name: str, value: object) -> None:
         self.meta.put(name.encode(), msgpack.packb(value))
 
-    def next_number(self, counter: str) -> int:
+    def next_number(self, counter: str, count: int = 1) -> int:
+        """The first of that many."""
         number: int = (self.setting(counter) or 0) + 1
-        self.set_setting(counter, number)
+        self.set_setting(counter, number + count - 1)
         return number
 
 
@@ -144,14 +157,17 @@ class Database:
             raise DatabaseError(f"{self.path}: not a framegrep database") from None
         with env.begin() as raw:
             found = msgpack.unpackb(Table(raw, meta)[b"format"])
-        if found != FORMAT:
+        if found == 1:  # format 2 only adds tables, and fields that have defaults
+            with env.begin(write=True) as raw:
+                Transaction(raw, self._handles(txn=raw)).set_setting("format", FORMAT)
+        elif found != FORMAT:
             raise DatabaseError(f"{self.path}: the database has format {found}, from a newer framegrep; upgrade")
         self._tables = self._handles(create=False)
 
     def _handles(self, **options: Any) -> dict[str, Any]:
         return {
             name: self._env.open_db(name.encode(), dupsort=name in SET_TABLES, dupfixed=name in FIXED_WIDTH, **options)
-            for name in TABLES + SET_TABLES
+            for name in TABLES + LIVE_TABLES + SET_TABLES
         }
 
     def close(self) -> None:

@@ -40,6 +40,13 @@ class Run(NamedTuple):
     sightings: int = 0
     tail: tuple[int, ...] = ()  # the sightings that the next span may continue
     damage: str | None = None
+    began: float = 0.0  # when a live source was added; its `duration` is the Unix time that it has been read to
+    expired: int = 0  # how many of its sightings a retention has deleted
+    arrived: float = 0.0  # when a file came into a watched folder; only such files raise alerts
+
+    @property
+    def live(self) -> bool:
+        return bool(self.began)
 
 
 def number_key(number: int) -> bytes:
@@ -58,6 +65,22 @@ def sighting_id(key: bytes) -> str:
     return "{}-{}".format(*struct.unpack(">II", key))
 
 
+def key_of_id(sighting: str) -> bytes | None:
+    run, _, number = sighting.partition("-")
+    try:
+        return sighting_key(int(run), int(number))
+    except (ValueError, struct.error):
+        return None
+
+
+def time_key(run: int, time: float) -> bytes:
+    return struct.pack(">IQ", run, round(min(max(time, 0), 1e12) * MICROS))
+
+
+def key_time(key: bytes) -> float:
+    return key_number(key[NUMBER:]) / MICROS
+
+
 def digest_key(data: bytes) -> bytes:
     """Names and contents can be longer than a key may be."""
     return hashlib.blake2b(data, digest_size=16).digest()
@@ -72,16 +95,16 @@ def pack(record: Sequence[Any]) -> bytes:
     return bytes(msgpack.packb(record, unicode_errors="surrogateescape"))
 
 
-def _unpack(data: bytes) -> Any:
+def unpack(data: bytes) -> Any:
     return msgpack.unpackb(data, use_list=False, unicode_errors="surrogateescape")
 
 
 def unpack_source(data: bytes) -> Source:
-    return Source(*_unpack(data))
+    return Source(*unpack(data))
 
 
 def unpack_run(data: bytes) -> Run:
-    source, location, stamp, (model, *options), *rest = _unpack(data)
+    source, location, stamp, (model, *options), *rest = unpack(data)
     return Run(source, location, stamp, Settings(Model(*model), *options), *rest)
 
 

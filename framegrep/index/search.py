@@ -7,16 +7,14 @@ from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
-from framegrep.geometry import Box, Quad
-from framegrep.index import catalog, postings, records, sightings
-from framegrep.index.appearances import Appearance, Find, appearances, together
+from framegrep.index import catalog, finds, postings, records, sightings
+from framegrep.index.appearances import Appearance, Find, appearances
 from framegrep.index.database import Transaction
 from framegrep.index.records import NUMBER, key_number, number_key
-from framegrep.sighting import Hit, Sighting
+from framegrep.sighting import Hit
 from framegrep.spot.engine import THRESHOLD, Match, Outcome, Question
 
 ORDERS = ("score", "time", "newest")
-SMALL_HEIGHTS, SMALL_COST = (20, 36), 0.004
 FEW_RUNS = 8  # up to this many, each is looked up under an entry instead of filtering all its occurrences
 
 
@@ -28,6 +26,7 @@ class Scope(NamedTuple):
     end: float = math.inf
     order: str = "score"
     limit: int | None = None
+    shown: Callable[[str], bool] = lambda _: True  # by the source's name
 
 
 def search(txn: Transaction, question: Question, scope: Scope, *, scan: bool = False) -> list[Hit]:
@@ -35,10 +34,9 @@ def search(txn: Transaction, question: Question, scope: Scope, *, scan: bool = F
     return _Search(txn, question, scope).hits(scan)
 
 
-def rounded(quad: Quad) -> tuple[Box, Quad]:
-    """A place as it is reported: whole pixels."""
-    quad = Quad(*((round(x), round(y)) for x, y in quad))
-    return Box(*(max(edge, 0) for edge in quad.box)), quad
+def on_screen(start: float, end: float, period_start: float, period_end: float) -> bool:
+    """A still image's text has no length."""
+    return start <= period_end and (end > period_start or start >= period_start)
 
 
 class _Search:
@@ -66,7 +64,8 @@ class _Search:
             close = (e[:2] for e in kept if e[2].runs_on or any(match.score >= THRESHOLD for match in e[2].matches))
             self._merge_close(close, outcomes.__getitem__)
             self._merge_loose([(m, e, content) for e, content, (ms, _) in kept for m in ms if m.score < THRESHOLD])
-        hits = [self._hit(name, each) for name, found in self._found.items() for each in found if self._wanted(each)]
+        wanted = ((name, each) for name, found in self._found.items() for each in found if self._wanted(each))
+        hits = [finds.hit(self._matcher, self._question.text, name, each) for name, each in wanted]
         hits.sort(key=lambda hit: (hit.source, hit.start, hit.box[1], hit.box[0]))
         if self._scope.order != "time":
             hits.sort(key=lambda hit: -(hit.score if self._scope.order == "score" else hit.start))
@@ -80,16 +79,17 @@ class _Search:
                 by_source[self._name(key) or ""].append((key, content))
         settled = 0
         for name in sorted(by_source):
-            finds: list[Find] = []
+            found: list[Find] = []
             for key, content in by_source[name]:
                 matches, runs_on = match(content)
                 matches = [each for each in matches if each.score >= THRESHOLD]
                 runs_on = runs_on and bool(sightings.following(self._txn, key))
                 if matches or runs_on:
                     sighting = records.unpack_sighting(self._txn.sightings[key], content)
-                    finds += self._finds(key, [sighting], matches)
-                    finds += self._run_on([key], [sighting]) if runs_on else ()
-            self._merge(finds)
+                    found += finds.in_lines(self._matcher, [key], [sighting], matches)
+                    if runs_on:
+                        found += finds.running_on(self._txn, self._matcher, self._query, [key], [sighting])
+            self._merge(found)
             wanted = [each for each in self._found[name] if self._wanted(each)]
             settled += sum(self._scope.order == "time" or each.best.score == 1 for each in wanted)
             if self._scope.order != "newest" and settled >= (self._scope.limit or math.inf):
@@ -108,29 +108,14 @@ class _Search:
             number, runs = key_number(run), self._scope.runs
             record = catalog.run(self._txn, number) if runs is None or number in runs else None
             source = catalog.source(self._txn, record.source) if record else None
-            self._names[run] = source.name if source and source.visible == number else None
+            shown = source and source.visible == number and self._scope.shown(source.name)
+            self._names[run] = source.name if source and shown else None
         return self._names[run]
 
-    def _run_on(self, keys: list[bytes], lines: list[Sighting]) -> Iterator[Find]:
-        for key in sightings.following(self._txn, keys[-1]):
-            if key not in keys:
-                longer = [*lines, sightings.load(self._txn, key)]
-                matches, runs_on = self._query.match([line.evidence.content for line in longer])
-                yield from self._finds(keys[0], longer, matches)
-                if runs_on:
-                    yield from self._run_on([*keys, key], longer)
-
-    def _finds(self, key: bytes, lines: list[Sighting], matches: Iterable[Match]) -> Iterator[Find]:
-        contents = tuple(line.evidence.content for line in lines)
-        for score, parts, variant in matches:
-            places = zip(lines, parts, strict=True)
-            if words := together([line.part(self._matcher.locate(line.evidence, part)) for line, part in places]):
-                yield Find(round(_by_size(score, words), 3), key, contents, words, variant)
-
-    def _merge(self, finds: Iterable[Find], *, loose: bool = False) -> None:
+    def _merge(self, found: Iterable[Find], *, loose: bool = False) -> None:
         by_source: dict[str, list[Find]] = defaultdict(list)
-        for find in finds:
-            by_source[self._name(find.key) or ""].append(find)
+        for find in found:
+            by_source[self._name(find.keys[0]) or ""].append(find)
         for name, group in by_source.items():
             for new in appearances(group):
                 if not (loose and any(_hides(old, new) for old in self._found[name])):
@@ -144,30 +129,16 @@ class _Search:
             enough = self._scope.order == "score" and self._count >= (self._scope.limit or math.inf)
             if enough or score < self._question.min_score:
                 return
-            finds: list[Find] = []
+            found: list[Find] = []
             for match, entry, content in group:
                 for key in self._occurrences(entry):
-                    finds += self._finds(key, [records.unpack_sighting(self._txn.sightings[key], content)], [match])
-            self._merge(finds, loose=True)
+                    sighting = records.unpack_sighting(self._txn.sightings[key], content)
+                    found += finds.in_lines(self._matcher, [key], [sighting], [match])
+            self._merge(found, loose=True)
 
     def _wanted(self, found: Appearance) -> bool:
-        in_time = found.start <= self._scope.end and (found.end > self._scope.start or found.start >= self._scope.start)
+        in_time = on_screen(found.start, found.end, self._scope.start, self._scope.end)
         return in_time and found.best.score >= self._question.min_score
-
-    def _hit(self, name: str, found: Appearance) -> Hit:
-        score, key, contents, words, _ = found.best
-        lines = [text for text in map(self._matcher.text, contents) if text is not None]
-        times = round(found.start, 6), round(found.end, 6), words.time
-        text = " ".join(lines) if lines else None
-        return Hit(self._question.text, name, records.sighting_id(key), *times, score, text, *rounded(words.quad))
-
-
-def _by_size(score: float, words: Sighting) -> float:
-    """Still images have no time to order equal matches by, so larger text goes first."""
-    if words.end:
-        return score
-    lowered = score - SMALL_COST * sum(words.quad.thickness < height for height in SMALL_HEIGHTS)
-    return max(lowered, THRESHOLD if score >= THRESHOLD else 0)
 
 
 def _hides(better: Appearance, other: Appearance) -> bool:

@@ -17,8 +17,8 @@ def stitch(sightings: Sequence[Sighting], matcher: Matcher, kept: int = 0) -> li
     for new in sorted(pieces, key=lambda each: (each.start, each.quad.centre[::-1])):
         open_ones = [index for index in open_ones if joined[index].end >= new.start - MOVING_GAP]
         for index in open_ones:
-            if _continues(joined[index], new, matcher):
-                joined[index] = _join(joined[index], new)
+            if continues(joined[index], new, matcher):
+                joined[index] = join(joined[index], new)
                 break
         else:
             open_ones.append(len(joined))
@@ -40,12 +40,12 @@ def _in_pieces(new: Sighting, earlier: Sequence[Sighting], matcher: Matcher) -> 
     return pieces or [new]
 
 
-def _continues(old: Sighting, new: Sighting, matcher: Matcher) -> bool:
+def continues(old: Sighting, new: Sighting, matcher: Matcher) -> bool:
     gap = MOVING_GAP if old.motion or new.motion else STILL_GAP
     return old.meets(new, gap) and matcher.same(old.evidence.content, new.evidence.content)
 
 
-def _join(old: Sighting, new: Sighting) -> Sighting:
+def join(old: Sighting, new: Sighting) -> Sighting:
     best = new if new.evidence.quality > old.evidence.quality else old
     first, last = min(old, new, key=lambda each: each.start), max(old, new, key=lambda each: each.end)
     motion = best.motion or old.motion or new.motion

@@ -8,6 +8,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from framegrep import limits
+from framegrep.errors import OptionError, QueryError
 from framegrep.geometry import Box, Quad
 from framegrep.sighting import Evidence
 
@@ -43,6 +45,15 @@ class Question(NamedTuple):
     word: bool = False
     exact: bool = False
     regex: bool = False
+
+    def checked(self) -> Question:
+        if not self.text.strip():
+            raise QueryError("the query is empty")
+        if len(self.text) > limits.QUERY_CHARACTERS:
+            raise QueryError(f"the query is longer than the limit of {limits.QUERY_CHARACTERS} characters")
+        if not 0 <= self.min_score <= 1:
+            raise OptionError("the least score must be from 0 to 1")
+        return self
 
 
 class Lookup(NamedTuple):

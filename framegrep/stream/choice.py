@@ -1,12 +1,14 @@
 """Whether a source is read again, and how."""
 
+import os
 from collections.abc import Sequence
+from copy import copy
 from functools import cache
 from typing import NamedTuple
 
 from framegrep.errors import ModelError, SourceError
 from framegrep.index.records import Run
-from framegrep.settings import Model, Region, Settings
+from framegrep.settings import Model, Region, Settings, checked_preset, checked_regions
 from framegrep.spot import models
 
 
@@ -19,6 +21,15 @@ class Wishes(NamedTuple):
     ignore: Sequence[Region] | None = None
     upgrade: bool = False
 
+    def checked(self) -> "Wishes":
+        return Wishes(
+            self.model or os.environ.get("FRAMEGREP_MODEL") or None,
+            None if self.preset is None else checked_preset(self.preset),
+            checked_regions(self.regions),
+            checked_regions(self.ignore),
+            self.upgrade,
+        )
+
 
 class Chooser:
     def __init__(self, wishes: Wishes) -> None:
@@ -26,6 +37,12 @@ class Chooser:
         # Late, since finding a model may mean a download, which a run that reads nothing does not need.
         self._resolve = cache(models.resolve)
         self._named = self._resolve(wishes.model) if wishes.model not in (None, "auto") else None
+
+    def within(self, regions: Sequence[Region] | None, ignore: Sequence[Region] | None) -> "Chooser":
+        """For a source with regions of its own. The models that have been found are shared."""
+        other = copy(self)
+        other._wishes = self._wishes._replace(regions=regions, ignore=ignore)
+        return other
 
     def settings(self, stamp: str, current: Run | None, pending: Run | None) -> tuple[Settings, bool]:
         """How the source is to be read, and whether its complete run has read it so already."""

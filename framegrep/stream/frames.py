@@ -1,29 +1,34 @@
-"""Fetching the one frame that is shown at a given time."""
+"""Fetching the frame that is shown at a given time, from a file or from a recording."""
 
+import math
 import tempfile
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import av
 import cv2
 
-from framegrep.errors import OptionError, SourceError, cause
+from framegrep.errors import NotFoundError, NoVideoError, OptionError, SourceError, cause
 from framegrep.spot.imaging import Image
-from framegrep.stream import remote
+from framegrep.stream import recording, remote
 from framegrep.stream.inputs import is_url, stamp_of
 from framegrep.stream.media import Media
-from framegrep.stream.picture import pictures
+from framegrep.stream.picture import DecodedPicture, pictures
 from framegrep.stream.plan import Plan
+from framegrep.timing import written
 
 FORMATS = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
 # A time that was printed to the millisecond may fall just before its frame.
 ROUNDING = 0.001
+NEWEST = 0.25  # seconds for which the last frame of a recording stands, since the next may be on its way
 
 
 class Frame(NamedTuple):
     time: float  # when it is first shown
     image: Image  # BGR, as displayed
+    end: float  # when the next is
 
     def encode(self, suffix: str = ".jpg") -> bytes:
         if suffix.lower() not in FORMATS:
@@ -35,24 +40,68 @@ class Frame(NamedTuple):
         Path(path).write_bytes(self.encode(Path(path).suffix))
 
 
-def frame_at(location: str, time: float, stamp: str = "", plan: Plan | None = None) -> Frame:
-    """`stamp` and `plan` are those of the file when it was indexed, if it was."""
+class File(NamedTuple):
+    """The stamp and the plan are those that it had when it was indexed, if it was."""
+
+    location: str
+    stamp: str = ""
+    plan: Plan | None = None
+
+    def check(self) -> remote.Head | None:
+        """Raises unless it is as it was indexed."""
+        try:
+            head = remote.head(self.location) if is_url(self.location) else None
+            if self.stamp and self.stamp != (head.stamp if head else stamp_of(Path(self.location).stat())):
+                raise SourceError("it has changed since it was indexed; index it again")
+        except OSError as error:
+            raise NotFoundError(cause(error)) from None
+        return head
+
+
+Footage = File | Path  # the folder of a live source's recording
+
+
+class Playback(NamedTuple):
+    pictures: Iterator[DecodedPicture]
+    sound: Iterator[tuple[float, av.AudioFrame]]
+
+
+@contextmanager
+def playback(footage: Footage, time: float) -> Iterator[Playback]:
+    """From the picture that is shown at that time."""
     try:
         with ExitStack() as stack:
-            head = remote.head(location) if is_url(location) else None
-            if stamp and stamp != (head.stamp if head else stamp_of(Path(location).stat())):
-                raise SourceError("it has changed since it was indexed; index it again")
+            if isinstance(footage, Path):
+                yield Playback(recording.pictures(footage, time + ROUNDING), iter(()))
+                return
+            location, head = footage.location, footage.check()
             if head and not head.seekable:
                 copy = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="framegrep-")), "file")
                 remote.download(location, copy)
                 location = str(copy)
             media = Media(location)
-            plan = plan or media.plan()
-            if time > plan.duration > 0:
-                raise SourceError(f"it ends at {plan.duration:g} s")
-            picture = next(pictures(media, plan, min(time + ROUNDING, plan.duration - ROUNDING)), None)
-            if picture is None:
-                raise SourceError(f"its frame at {time:g} s cannot be decoded")
-            return Frame(picture.time, picture.colour)
+            plan = footage.plan or media.plan()
+            if math.inf > time > plan.duration > 0:
+                raise NoVideoError(f"it ends at {plan.duration:g} s")
+            yield Playback(
+                pictures(media, plan, min(time + ROUNDING, plan.duration - ROUNDING)), media.sound(plan, time)
+            )
     except (av.FFmpegError, OSError) as error:
         raise SourceError(cause(error)) from None
+
+
+def frame_at(footage: Footage, time: float) -> Frame:
+    """Infinity stands for the latest."""
+    with playback(footage, time) as (shown, _):
+        picture = next(shown, None)
+        if isinstance(footage, Path):
+            if not picture or not (time == math.inf or picture.time <= time + ROUNDING < picture.end + NEWEST):
+                raise not_recorded(time)
+        elif not picture:
+            raise SourceError(f"its frame at {time:g} s cannot be decoded")
+        return Frame(picture.time, picture.colour, picture.end)
+
+
+def not_recorded(time: float) -> NoVideoError:
+    when = "" if time == math.inf else f" of {written(time)}"
+    return NoVideoError(f"there is no video{when}: it was not recorded, or has expired")

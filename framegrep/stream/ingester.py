@@ -16,10 +16,10 @@ from framegrep.index.records import Run
 from framegrep.settings import Settings
 from framegrep.spot import models
 from framegrep.stream import jobs
-from framegrep.stream.choice import Chooser, Wishes
+from framegrep.stream.choice import Chooser
 from framegrep.stream.inputs import Input, is_url, stamp_of
 from framegrep.stream.plan import Plan
-from framegrep.stream.pool import Pool
+from framegrep.stream.pool import Pool, cancel
 from framegrep.stream.report import Failure, Progress, Report
 
 log = logging.getLogger(__name__)
@@ -27,11 +27,16 @@ log = logging.getLogger(__name__)
 
 class Ingester:
     def __init__(
-        self, database: Database, wishes: Wishes, workers: int, progress: Callable[[Progress], None] | None = None
+        self,
+        database: Database,
+        chooser: Chooser,
+        pool: Pool,
+        progress: Callable[[Progress], None] | None = None,
+        write: sightings.Write | None = None,
     ) -> None:
-        self._database, self._workers, self._on_progress = database, workers, progress
-        self._chooser = Chooser(wishes)
-        self._pool = Pool(workers)
+        """`write` commits a span in the database's place, so that its alerts are stored with it."""
+        self._database, self._chooser, self._pool, self._on_progress = database, chooser, pool, progress
+        self._write = write
         self._report = Report()
         self._outdated: dict[str, int] = {}
         self._queue: list[tuple[Input, Settings | None]] = []
@@ -39,6 +44,24 @@ class Ingester:
         self._sources_done = 0
 
     def ingest(self, inputs: Iterable[Input | Failure]) -> Report:
+        """`enqueue` and `run`, for a caller without a loop. The pool is closed."""
+
+        async def run() -> None:
+            try:
+                await self.run()
+            finally:
+                await self._pool.close()
+
+        self.enqueue(inputs)
+        if self._queue:
+            _block_on(run())
+        sightings.sweep(self._database)
+        for name, count in self._outdated.items():
+            log.warning("%d unchanged source(s) could be read better with %s: use --upgrade", count, name)
+        return self._report
+
+    def enqueue(self, inputs: Iterable[Input | Failure]) -> None:
+        """This may download a model."""
         for item in inputs:
             if isinstance(item, Failure):
                 self._fail(item)
@@ -47,22 +70,16 @@ class Ingester:
             elif settings := self._choose(item):
                 self._queue.append((item, settings))
         self._bytes = sum(item.size for item, _ in self._queue)
-        if self._queue:
-            _block_on(self._run())
-        sightings.sweep(self._database)
-        for name, count in self._outdated.items():
-            log.warning("%d unchanged source(s) could be read better with %s: use --upgrade", count, name)
-        return self._report
 
-    async def _run(self) -> None:
+    async def run(self) -> Report:
         queue = iter(self._queue)
         # One source more than there are workers, so that the next is planned before a worker runs out of spans.
-        lanes = [asyncio.create_task(self._lane(queue)) for _ in range(self._workers + 1)]
+        lanes = [asyncio.create_task(self._lane(queue)) for _ in range(self._pool.size + 1)]
         try:
             await asyncio.gather(*lanes)
         finally:
-            await _cancel(lanes)
-            await self._pool.close()
+            await cancel(lanes)
+        return self._report
 
     def _choose(self, item: Input) -> Settings | None:
         with self._database.read() as txn:
@@ -113,6 +130,7 @@ class Ingester:
     async def _ingest(self, item: Input, location: str, settings: Settings) -> None:
         plan: Plan = await self._pool.ask(jobs.Survey(location))
         new = Run(item.name, item.location, item.stamp, settings, plan.duration, len(plan.spans), damage=plan.damage)
+        new = new._replace(arrived=item.arrived)
         number, run = await asyncio.to_thread(self._database.write, lambda txn: catalog.begin(txn, new, plan.pack()))
         spans = [(start, min(end, plan.duration)) for start, end in plan.spans]
         self._bytes -= item.size * run.spans_done / run.spans
@@ -128,7 +146,7 @@ class Ingester:
             if location == item.name and _changed(item):
                 raise SourceError("it changed while it was being read; index it again")
             end = spans[span.number][1]
-            args = self._database, number, span.number, end, span.sightings, span.damage
+            args = self._database, number, span.number, end, span.sightings, span.damage, self._write
             if not (committed := await asyncio.to_thread(sightings.commit_span, *args)):
                 raise SourceError("it was removed or replaced by another process while it was being read")
             run = committed
@@ -173,14 +191,14 @@ class Ingester:
 
         try:
             while waiting or running:
-                while waiting and len(running) < 2 * self._workers:
+                while waiting and len(running) < 2 * self._pool.size:
                     results: asyncio.Queue[jobs.Span | None] = asyncio.Queue()
                     running.append((asyncio.create_task(read(waiting.popleft(), results)), results))
                 while span := await running[0][1].get():
                     await commit(span)
                 await running.popleft()[0]
         finally:
-            await _cancel([task for task, _ in running])
+            await cancel([task for task, _ in running])
 
     def _advance(self, name: str, size: float, seconds: float) -> None:
         self._bytes_done += size
@@ -209,9 +227,3 @@ def _block_on(work: Coroutine[None, None, None]) -> None:
         finally:
             loop.call_soon_threadsafe(task.cancel)
             thread.submit(runner.close)
-
-
-async def _cancel(tasks: list[asyncio.Task[None]]) -> None:
-    for task in tasks:
-        task.cancel()
-    await asyncio.gather(*tasks, return_exceptions=True)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from framegrep.errors import SourceError, cause
+from framegrep.stream import urls
 from framegrep.stream.report import Failure
 
 # In a folder, only these are tried. A file that is named is tried whatever it is called.
@@ -18,6 +19,9 @@ MEDIA_SUFFIXES = frozenset(
     .mjpeg .mjpg .mkv .mov .mp4 .mpe .mpeg .mpg .mts .mxf .nut .ogv .qt .rm .rmvb .ts .vob .webm .wmv .wtv .y4m
     .apng .avif .bmp .gif .heic .heif .jfif .jp2 .jpe .jpeg .jpg .pgm .png .ppm .tif .tiff .webp""".split()  # noqa: SIM905
 )
+NO_MEDIA = "no video or image files in this folder"
+STREAM_SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "srt", "http", "https")
+STREAM_SUFFIXES = (".mjpg", ".mjpeg", ".flv", ".ts")
 _URL = re.compile(r"\s*(?:(?P<name>[^=:?]+)=)?(?P<url>(?P<scheme>[A-Za-z][A-Za-z0-9+.-]+)://.*?)\s*", re.DOTALL)
 _MISTYPED_URL = re.compile(r":/|:.*@|\?.*=")
 
@@ -30,6 +34,8 @@ class Input(NamedTuple):
     size: int = 0
     stamp: str = ""  # of a URL, only its server knows
     inode: int = 0
+    touched: float = 0.0  # when it was last written or moved
+    arrived: float = 0.0  # the same, if that makes it news in a watched folder
 
 
 def is_url(location: str) -> bool:
@@ -46,13 +52,31 @@ def name_of(given: str, digest: Digest) -> str:
         return parts["name"]
     try:
         url = urlsplit(parts["url"])
-        # After an unescaped / or # in a password, what looks like the host is the user's name.
+        # After an unescaped / or # in a password, what looks like the host may be a part of that.
         host = url.hostname if "@" not in url.path + url.query + url.fragment else None
+        host = host if url.port is None or url.port else None  # raises for user:password without a host
     except ValueError:
         url, host = urlsplit(""), None
     file = PurePosixPath(unquote(url.path))
     shown = f"/{file.name}" if host and file.suffix.lower() in MEDIA_SUFFIXES else ""
     return f"{host or 'url'}-{digest(parts['url'])}{shown}"
+
+
+def split_name(given: str) -> tuple[str | None, str]:
+    """NAME=URL, or NAME=PATH where no file has that whole name."""
+    if parts := _URL.fullmatch(given):
+        return parts["name"], parts["url"]
+    name, _, path = given.partition("=")
+    return (name, path) if path and os.sep not in name and not os.path.lexists(given) else (None, given)
+
+
+def is_stream(url: str) -> bool:
+    """A camera that is not there yet cannot be asked, so an HTTP URL is taken for one unless it names a video file."""
+    scheme, _, _, rest = urls.split(url)
+    if scheme not in STREAM_SCHEMES:
+        raise SourceError(f"the protocol must be one of {', '.join(STREAM_SCHEMES)}")
+    suffix = PurePosixPath(re.split("[?#]", rest)[0]).suffix.lower()
+    return not scheme.startswith("http") or suffix not in MEDIA_SUFFIXES or suffix in STREAM_SUFFIXES
 
 
 def stamp_of(status: os.stat_result) -> str:
@@ -76,14 +100,16 @@ def _expand(given: str, digest: Digest) -> Iterator[Input | Failure]:
         if parts["scheme"].lower() in ("http", "https"):
             yield Input(name, parts["url"])
         else:
-            yield Failure(name, f"only http and https URLs can be indexed, not {parts['scheme']}")
+            yield Failure(
+                name, f"only http and https URLs can be indexed, not {parts['scheme']}; `serve` reads streams"
+            )
     elif not given:
         yield Failure("''", "an empty path")
     elif not Path(name).is_absolute():
         yield Failure(name, "neither a file nor a URL that begins with http:// or https://")
     elif os.path.isdir(name):
         files = list(_walk(Path(name), set()))
-        yield from files or [Failure(name, "no video or image files in this folder")]
+        yield from files or [Failure(name, NO_MEDIA)]
     else:
         yield _file(name)
 
@@ -96,7 +122,7 @@ def _file(path: str) -> Input | Failure:
     if not stat.S_ISREG(status.st_mode):
         return Failure(path, "not a regular file")
     return (
-        Input(path, path, status.st_size, stamp_of(status), status.st_ino)
+        Input(path, path, status.st_size, stamp_of(status), status.st_ino, status.st_ctime)
         if status.st_size
         else Failure(path, "the file is empty")
     )

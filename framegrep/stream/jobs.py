@@ -1,10 +1,13 @@
 """What a worker is asked to do and what it answers. These cross between processes, so they are plain values."""
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from framegrep.settings import Settings
 from framegrep.sighting import Sighting
 from framegrep.stream.plan import Plan
+from framegrep.stream.ring import Caps
 
 
 class Head(NamedTuple):
@@ -45,4 +48,28 @@ class Span(NamedTuple):
     damage: str | None
 
 
-Job = Head | Download | Survey | Read
+class Watch(NamedTuple):
+    """Read a live source. Answered with `Health` and `live.Update`, for ever unless it has an end."""
+
+    location: str
+    settings: Settings
+    floor: float  # it has been read to this time
+    loop: bool
+    recording: tuple[Path, Caps] | None
+
+
+class Health(NamedTuple):
+    reading: bool
+    error: str | None
+    lag: float
+    frames: int  # since the last of these
+    dropped: int
+
+
+class Call(NamedTuple):
+    """Answered with a list of what it returns."""
+
+    function: Callable[[], object]
+
+
+Job = Head | Download | Survey | Read | Watch | Call

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 
 from framegrep.geometry import Box, Quad
 from framegrep.settings import Preset
@@ -34,7 +35,7 @@ class Scene:
     looked: float = -math.inf  # and of the last one looked at
     tracks: list[Track] = field(default_factory=list)
     lost_pieces: list[Track] = field(default_factory=list)  # of tickers; the latest few
-    ended: list[Sighting] = field(default_factory=list)
+    ended: dict[int, Sighting] = field(default_factory=dict)  # by track
     postponed: list[tuple[float, Quad]] = field(default_factory=list)  # places to search, each from a time on
 
 
@@ -80,7 +81,7 @@ class Look:
             if reading and track in self._changed and reading.evidence.quality >= CLEAR:
                 for quad in self._untracked(reading.quad, reading.quad.thickness):
                     self._admit(quad)
-        scene.ended += (track.sighting() for track in self._changed)
+        scene.ended |= {track.number: track.sighting() for track in self._changed}
         scene.gate.searched(areas, self._text)
 
     def _follow(self) -> None:
@@ -197,7 +198,7 @@ class Look:
         if any(track.best.evidence.quality < min(other.best.evidence.quality, CLEAR) - 0.15 for other in inside):
             return
         # It began no earlier than the end of what stood in its place.
-        before = [*scene.ended[-RECENT:], *(old.sighting() for old in self._changed)]
+        before = [*islice(reversed(scene.ended.values()), RECENT), *(old.sighting() for old in self._changed)]
         before = [old for old in before if self._pictures[0].time < old.end <= self._now.time]
         ends = (old.end for old in before if old.quad_at(old.end).overlap(track.quad_at(old.end)) > 0.5)
         floor = max(ends, default=scene.origin)
@@ -206,5 +207,5 @@ class Look:
         for other in inside:  # the line has grown
             scene.tracks.remove(other)
             if other.start < track.start:
-                scene.ended.append(other.sighting().until(track.start))
+                scene.ended[other.number] = other.sighting().until(track.start)
         scene.tracks.append(track)

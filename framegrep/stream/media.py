@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from fractions import Fraction
 from typing import Any
 
@@ -47,14 +47,14 @@ class Media:
                 raise SourceError("not a video or an image, or a damaged one" if known else cause(error)) from None
             if container.format.name in NOT_MEDIA:
                 raise SourceError("not a video or an image")
-            stream = _main_stream(container)
-            self.pixel_aspect = _fraction(stream.sample_aspect_ratio) or Fraction(1)
+            stream = main_stream(container)
+            self.pixel_aspect = as_fraction(stream.sample_aspect_ratio) or Fraction(1)
             yield container, stream
 
     def plan(self, alive: Callable[[], None] = lambda: None) -> Plan:
         """One pass over the packets, without decoding."""
         with self._open() as (container, stream):
-            base, origin = _fraction(stream.time_base), (container.start_time or 0) / av.time_base
+            base, origin = as_fraction(stream.time_base), (container.start_time or 0) / av.time_base
             clock = Clock(base, container.format.name in BROADCAST)
             keys: list[Key] = []
             count, first, end, timed = (
@@ -68,13 +68,13 @@ class Media:
                 count += 1
                 if packet.pts is None:
                     timed = False
-                    end += float((packet.duration or 0) * base) or 1 / _rate(stream)
+                    end += float((packet.duration or 0) * base) or 1 / frame_rate(stream)
                     continue
                 shift = clock.advance(packet.pts, packet.dts, packet.duration or 0)
                 time = round(float((packet.pts + shift) * base) - origin, 6)
                 first, end = (
                     min(first, time),
-                    max(end, time + (float((packet.duration or 0) * base) or 1 / _rate(stream))),
+                    max(end, time + (float((packet.duration or 0) * base) or 1 / frame_rate(stream))),
                 )
                 if packet.is_keyframe and time >= (keys[-1].time + KEY_SPACING if keys else 0):
                     keys.append(Key(time, packet.pts, packet.pos, packet.size, shift, clock.step))
@@ -90,7 +90,7 @@ class Media:
             return Plan(round(end, 6), origin, tuple(keys) if timed else (), self._truncation(container, stream, end))
 
     def _truncation(self, container: InputContainer, stream: av.VideoStream, end: float) -> str | None:
-        stated = float((stream.duration or 0) * _fraction(stream.time_base))
+        stated = float((stream.duration or 0) * as_fraction(stream.time_base))
         if not stated and len(container.streams) == 1:
             stated = (container.duration or 0) / av.time_base - max(container.start_time or 0, 0) / av.time_base
         if container.format.name not in BROADCAST and stated > end + 1:
@@ -108,7 +108,7 @@ class Media:
         earlier = [key for key in plan.keys[1:] if key.time <= start + EPSILON]
         # A keyframe may only begin a gradual refresh, and yield no picture until later. Then go further back.
         for key in [*earlier[:-4:-1], None]:
-            frames = self._lasting(self._decode(plan, key))
+            frames = lasting(self._decode(plan, key))
             first = next(frames, None)
             if key is None or (first and first[0] <= start + EPSILON):
                 for timed in itertools.chain([first] if first else [], frames):
@@ -116,18 +116,6 @@ class Media:
                     if timed[1] > start + EPSILON or not plan.duration:
                         yield timed
                 return
-
-    @staticmethod
-    def _lasting(frames: Iterator[Timed]) -> Iterator[Timed]:
-        """A frame is shown until the next one, whatever length it claims."""
-        last = None
-        for timed in frames:
-            if last and timed[0] > last[0]:
-                yield last[0], timed[0], last[2]
-            if not last or timed[0] >= last[0]:
-                last = timed
-        if last:
-            yield last
 
     def _decode(self, plan: Plan, key: Key | None) -> Iterator[Timed]:
         with ExitStack() as stack:
@@ -137,10 +125,10 @@ class Media:
                 # Passing over packets from the start is slower than a seek, but cannot land late.
                 container, stream = stack.enter_context(self._open())
                 packets = itertools.dropwhile(lambda packet: not _is_key(packet, key), self._packets(container, stream))
-            decoder, base = stream.codec_context, _fraction(stream.time_base)
+            decoder, base = stream.codec_context, as_fraction(stream.time_base)
             decoder.thread_count = 1  # there is a worker for each core
             clock = Clock(base, container.format.name in BROADCAST, *((key.shift, key.step) if key else ()))
-            seconds, usual, due = float(base), 1 / _rate(stream), 0.0
+            seconds, usual, due = float(base), 1 / frame_rate(stream), 0.0
             reordered = container.format.name == "avi" and not plan.keys
             for packet in itertools.chain(packets, [None]):
                 if packet is not None and packet.pts is not None:
@@ -159,6 +147,22 @@ class Media:
                         self.damage = DAMAGED
                     yield (round(time, 6), round(due, 6), frame) if plan.duration else (0.0, 0.0, frame)
 
+    def sound(self, plan: Plan, start: float) -> Iterator[tuple[float, av.AudioFrame]]:
+        """The frames of its first sound track with their times, from a little before `start`, up to any damage."""
+        with self._open() as (container, video), suppress(av.FFmpegError):
+            if not container.streams.audio or not (stream := container.streams.audio[0]).codec_context:
+                return
+            key = next((key for key in reversed(plan.keys[1:]) if key.time <= start - 1), None)
+            shift = key.shift if key and self._seek(container, video, key) else 0
+            ticks = round(shift * as_fraction(video.time_base) / (base := as_fraction(stream.time_base)))
+            clock = Clock(base, container.format.name in BROADCAST, ticks)
+            for packet in container.demux(stream):
+                if packet.pts is not None:
+                    packet.pts += clock.advance(packet.pts, packet.dts, packet.duration or 0)
+                for frame in stream.codec_context.decode(packet if packet.size else None):
+                    if frame.pts is not None:
+                        yield float(frame.pts * base) - plan.origin, frame
+
     def _seek(self, container: InputContainer, stream: av.VideoStream, key: Key) -> Iterator[av.Packet[Any]] | None:
         try:
             if container.format.name in BROADCAST and key.position is not None:
@@ -176,11 +180,23 @@ class Media:
         return None
 
 
+def lasting(frames: Iterator[Timed]) -> Iterator[Timed]:
+    """A frame is shown until the next one, whatever length it claims."""
+    last = None
+    for timed in frames:
+        if last and timed[0] > last[0]:
+            yield last[0], timed[0], last[2]
+        if not last or timed[0] >= last[0]:
+            last = timed
+    if last:
+        yield last
+
+
 def _is_key(packet: av.Packet[Any], key: Key) -> bool:
     return packet.pts == key.pts and packet.size == key.size and packet.pos == key.position
 
 
-def _main_stream(container: InputContainer) -> av.VideoStream:
+def main_stream(container: InputContainer) -> av.VideoStream:
     """The largest picture. The cover of an audio file is no video."""
     streams = [each for each in container.streams.video if not each.disposition & av.stream.Disposition.attached_pic]
     if not streams:
@@ -204,10 +220,10 @@ def _is_video(container: InputContainer) -> bool:
     )
 
 
-def _fraction(value: Any) -> Fraction:
+def as_fraction(value: Any) -> Fraction:
     return Fraction(value.numerator, value.denominator) if value else Fraction(0)
 
 
-def _rate(stream: av.VideoStream) -> float:
-    rate = float(_fraction(stream.guessed_rate or stream.average_rate))
+def frame_rate(stream: av.VideoStream) -> float:
+    rate = float(as_fraction(stream.guessed_rate or stream.average_rate))
     return rate if 0 < rate < math.inf else 25.0

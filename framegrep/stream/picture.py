@@ -22,6 +22,8 @@ from framegrep.stream.plan import Plan
 PLAIN_LUMA = {"gray", "nv12", "nv21", *(f"yuv{j}{s}p" for j in ("", "j") for s in (410, 411, 420, 422, 440, 444))}
 BLANK = 128
 
+Orientation = tuple[bool, int | None]  # whether to transpose, and then OpenCV's code for how to flip
+
 
 class Picture(Protocol):
     """All that the tracker needs of a frame."""
@@ -44,11 +46,18 @@ class Picture(Protocol):
 class Display:
     """How frames of one size are shown: stretched to square pixels, turned upright, and blanked where not wanted."""
 
-    def __init__(self, frame: av.VideoFrame, aspect: Fraction, regions: Sequence[Region], ignore: Sequence[Region]):
+    def __init__(
+        self,
+        frame: av.VideoFrame,
+        aspect: Fraction,
+        regions: Sequence[Region],
+        ignore: Sequence[Region],
+        turned: Orientation | None,
+    ) -> None:
         width, height = frame.width, frame.height
         # As players do, only the width is changed.
         self._stretched = max(round(width * aspect), 1), height
-        self._transposed, self._flips = _orientation(frame)
+        self._transposed, self._flips = turned or orientation(frame)
         self.width, self.height = self._stretched[::-1] if self._transposed else self._stretched
         whole = Box(0, 0, self.width, self.height)
         wanted = [box for box in (_box(region).clip(whole) for region in regions) if box.area]
@@ -116,6 +125,20 @@ class DecodedPicture:
             self.size = self.luma.nbytes
 
 
+class Screen:
+    """Makes pictures of a source's frames. They share a display for as long as their form stays the same."""
+
+    def __init__(self, regions: Sequence[Region] = (), ignore: Sequence[Region] = ()) -> None:
+        self._regions, self._ignore = regions, ignore
+        self._form: object = None
+
+    def show(self, timed: Timed, aspect: Fraction, turned: Orientation | None = None) -> DecodedPicture:
+        frame = timed[2]
+        if self._form != (form := (frame.width, frame.height, frame.format.name, aspect, turned)):
+            self._display, self._form = Display(frame, aspect, self._regions, self._ignore, turned), form
+        return DecodedPicture(timed, self._display)
+
+
 def pictures(
     media: Media,
     plan: Plan,
@@ -125,15 +148,8 @@ def pictures(
     alive: Callable[[float], None] = lambda _: None,
 ) -> Iterator[DecodedPicture]:
     """From the one that is shown at `start`."""
-    form, display = None, None
-    for timed in media.frames(plan, start, alive):
-        frame = timed[2]
-        if display is None or form != (frame.width, frame.height, frame.format.name):
-            form, display = (
-                (frame.width, frame.height, frame.format.name),
-                Display(frame, media.pixel_aspect, regions, ignore),
-            )
-        yield DecodedPicture(timed, display)
+    screen = Screen(regions, ignore)
+    return (screen.show(timed, media.pixel_aspect) for timed in media.frames(plan, start, alive))
 
 
 def _box(region: Region) -> Box:
@@ -141,8 +157,8 @@ def _box(region: Region) -> Box:
     return Box(x, y, x + width, y + height)
 
 
-def _orientation(frame: av.VideoFrame) -> tuple[bool, int | None]:
-    """Whether to transpose, and then OpenCV's code for how to flip. EXIF orientations come the same way."""
+def orientation(frame: av.VideoFrame) -> Orientation:
+    """EXIF orientations come the same way."""
     matrix = frame.side_data.get("DISPLAYMATRIX")
     a, b, _, c, d = struct.unpack_from("=5i", bytes(matrix)) if matrix else (1, 0, 0, 0, 1)
     transposed = abs(b) > abs(a)

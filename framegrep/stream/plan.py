@@ -38,6 +38,15 @@ class Plan(NamedTuple):
     def pack(self) -> bytes:
         return bytes(msgpack.packb(self))
 
+    @staticmethod
+    def origin_of(data: bytes) -> float:
+        """Without unpacking the keyframes."""
+        fields = msgpack.Unpacker()
+        fields.feed(data[:32])
+        fields.read_array_header()
+        fields.skip()
+        return float(fields.unpack())
+
     @classmethod
     def unpack(cls, data: bytes) -> "Plan":
         duration, origin, keys, damage = msgpack.unpackb(data)

@@ -9,7 +9,7 @@ import os
 import pickle
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from typing import Any
 
@@ -25,22 +25,27 @@ ENVIRONMENT = {
     "MALLOC_ARENA_MAX": "1",
 }
 
+Receive = Callable[[Any], Awaitable[None] | None]
+
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Pool:
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, *, niceness: int = 0, patience: float | None = None) -> None:
+        """A worker that says nothing for `patience` seconds is killed."""
+        self.size, self._niceness, self._patience = size, niceness, patience or limits.SILENT_DECODER_SECONDS
         self._free = asyncio.Semaphore(size)
         self._idle: list[asyncio.subprocess.Process] = []
 
-    async def run(self, job: jobs.Job, receive: Callable[[Any], None]) -> None:
+    async def run(self, job: jobs.Job, receive: Receive) -> None:
         """Run a job on the next free worker, passing on each message. Raises the job's error."""
         async with self._free:
-            worker = self._idle.pop() if self._idle else await _start()
+            self._idle = [worker for worker in self._idle if worker.returncode is None]
+            worker = self._idle.pop() if self._idle else await _start(self._niceness)
             try:
-                error = await _converse(worker, job, receive)
+                error = await _converse(worker, job, receive, self._patience)
             except BaseException:
                 await _stop(worker)
                 raise
@@ -55,33 +60,36 @@ class Pool:
         return answers[0]
 
     async def close(self) -> None:
-        await asyncio.gather(*map(_stop, self._idle))
+        """Stop the idle workers, which gives back their memory. The pool may be used again."""
+        idle, self._idle = self._idle, []
+        await asyncio.gather(*map(_stop, idle))
 
 
-async def _start() -> asyncio.subprocess.Process:
+async def _start(niceness: int) -> asyncio.subprocess.Process:
     return await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", "framegrep.stream.worker"),
+        *(sys.executable, "-P", "-m", "framegrep.stream.worker", str(niceness)),
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
         env={**ENVIRONMENT, **os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-        start_new_session=True,  # Ctrl-C is for the parent to handle
+        process_group=0,  # Ctrl-C is for the parent to handle; in a session of its own, Linux would ignore its niceness
     )
 
 
-async def _converse(worker: asyncio.subprocess.Process, job: jobs.Job, receive: Callable[[Any], None]) -> Any:
+async def _converse(worker: asyncio.subprocess.Process, job: jobs.Job, receive: Receive, patience: float) -> Any:
     assert worker.stdin
     assert worker.stdout
     worker.stdin.write(pickle.dumps(job))
     try:
         while True:
-            async with asyncio.timeout(limits.SILENT_DECODER_SECONDS):
+            async with asyncio.timeout(patience):
                 size = int.from_bytes(await worker.stdout.readexactly(8))
                 message = pickle.loads(await worker.stdout.readexactly(size))
             if message is None or isinstance(message, Exception):
                 return message
-            receive(message)
+            if handling := receive(message):
+                await handling
     except TimeoutError:
-        raise SourceError(f"reading it made no progress for {limits.SILENT_DECODER_SECONDS:g} s") from None
+        raise SourceError(f"reading it made no progress for {patience:g} s") from None
     except asyncio.IncompleteReadError:
         status = await worker.wait()
         how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
@@ -92,3 +100,9 @@ async def _stop(worker: asyncio.subprocess.Process) -> None:
     with suppress(ProcessLookupError):
         worker.kill()
     await worker.communicate()
+
+
+async def cancel(tasks: Collection[asyncio.Task[Any]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)

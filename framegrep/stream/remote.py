@@ -14,6 +14,7 @@ from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 from framegrep import limits
 from framegrep.errors import SourceError, cause
+from framegrep.stream import urls
 
 CHUNK = 1 << 20
 ENDLESS = ("multipart/", "mpegurl", "dash+xml")
@@ -42,7 +43,7 @@ def _errors() -> Iterator[None]:
 
 
 def _get(url: str, offset: int, last: int | None = None) -> http.client.HTTPResponse:
-    parts = urlsplit(url)
+    parts = urlsplit(urls.escaped(url))
     login, _, host = parts.netloc.rpartition("@")
     address = quote(parts._replace(netloc=host, fragment="").geturl(), safe=string.punctuation)
     request = urllib.request.Request(address, headers={"Range": f"bytes={offset}-{'' if last is None else last}"})

@@ -1,5 +1,6 @@
 """One line of text, followed through frames without being read again."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from enum import Enum
@@ -24,6 +25,8 @@ FASTEST = 1.0  # picture widths a second
 LONGEST_EXIT = 1.5  # seconds that a line is given to leave the view, once too little of it is left to follow
 STILL = (0.0, 0.0)
 
+_numbers = itertools.count()
+
 
 class State(Enum):
     KEPT = "it looks as it did"
@@ -46,7 +49,7 @@ class Step(NamedTuple):
 class Track:
     def __init__(self, picture: Picture, quad: Quad, earlier: Sequence[Picture]) -> None:
         """`earlier` are the frames before this one, oldest first. The track is followed before it is read."""
-        self.view = picture.view
+        self.number, self.view = next(_numbers), picture.view
         self.piece = False  # of a line that is longer than the view
         self.unfinished = False  # whether that line goes on after this piece, unread so far
         self.retries = 0

@@ -10,7 +10,7 @@ from framegrep.settings import Preset
 from framegrep.sighting import Sighting
 from framegrep.spot.engine import Matcher, Spotter
 from framegrep.stream.gate import Gate
-from framegrep.stream.look import Look, Scene
+from framegrep.stream.look import RECENT, Look, Scene
 from framegrep.stream.picture import Picture
 
 BUFFER_SECONDS, BUFFER_BYTES = 1.2, 40 << 20
@@ -24,11 +24,21 @@ class Tracker:
         self._buffer: deque[Picture] = deque()
         self._scene: Scene | None = None
         self._ended: list[Sighting] = []
+        self._told = 0
 
     def feed(self, picture: Picture) -> None:
-        buffer, interval = self._buffer, self._preset.look
-        if buffer and picture.view is not buffer[-1].view:  # the picture has changed its size
+        if not self.takes(picture):
             self._close()
+        if self.hold(picture):
+            self.look()
+
+    def takes(self, picture: Picture) -> bool:
+        """Not if the picture has changed its size."""
+        return not self._buffer or picture.view is self._buffer[-1].view
+
+    def hold(self, picture: Picture) -> bool:
+        """Only buffer it. Returns whether a look is due."""
+        buffer, interval = self._buffer, self._preset.look
         if buffer and picture.size > LARGE_FRAME:
             buffer[-1].slim()
         buffer.append(picture)
@@ -40,8 +50,19 @@ class Tracker:
         if self._scene is None:
             gate = Gate(self._preset, picture.luma.shape)
             self._scene = Scene(self._spotter, self._matcher, self._preset, gate, origin=picture.time)
-        if picture.end - self._scene.looked > interval + 0.001:
-            Look(self._scene, list(buffer), last=False).run()
+        return picture.end - self._scene.looked > interval + 0.001
+
+    def look(self, last: bool = False) -> None:
+        assert self._scene
+        Look(self._scene, list(self._buffer), last).run()
+
+    def changes(self) -> tuple[dict[int, Sighting], dict[int, Sighting]]:
+        """For a source without an end: what is showing, and what has ended since this was last asked, by track."""
+        assert self._scene
+        ended = list(self._scene.ended.items())
+        new, self._scene.ended = dict(ended[self._told :]), dict(ended[-RECENT:])
+        self._told = len(self._scene.ended)
+        return {track.number: track.sighting() for track in self._scene.tracks}, new
 
     def finish(self) -> list[Sighting]:
         """All the sightings. One whose track broke comes in pieces, which are stitched when they are stored."""
@@ -51,8 +72,8 @@ class Tracker:
 
     def _close(self) -> None:
         if scene := self._scene:
-            Look(scene, list(self._buffer), last=True).run()
-            scene.ended += (track.sighting() for track in scene.tracks)
-            self._ended += (each.until(self._buffer[-1].end) for each in scene.ended)
+            self.look(last=True)
+            found = [*scene.ended.values(), *(track.sighting() for track in scene.tracks)]
+            self._ended += (each.until(self._buffer[-1].end) for each in found)
         self._scene = None
         self._buffer.clear()

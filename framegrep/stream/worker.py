@@ -21,6 +21,7 @@ from framegrep.errors import FramegrepError, SourceError, cause, internal
 from framegrep.settings import PRESETS
 from framegrep.spot import models
 from framegrep.stream import jobs, remote
+from framegrep.stream.camera import Camera
 from framegrep.stream.media import DAMAGED, EPSILON, Media
 from framegrep.stream.photo import read_photo
 from framegrep.stream.picture import pictures
@@ -51,6 +52,10 @@ def run(job: jobs.Job, send: Send) -> None:
         case jobs.Read():
             _make_room_for(job.location)
             _read(job, send, alive)
+        case jobs.Watch(settings=settings):
+            Camera(job, load_spotter(settings.model), models.load_matcher(settings.model.kind), send).run()
+        case jobs.Call(function):
+            send([function()])  # by itself, None would end the answer
 
 
 def _read(job: jobs.Read, send: Send, alive: Callable[[float], None]) -> None:
@@ -85,6 +90,7 @@ def main() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # so that nothing a library prints is taken for an answer
     cv2.setNumThreads(0)
+    os.nice(int(sys.argv[1]))
     waiting: queue.SimpleQueue[jobs.Job] = queue.SimpleQueue()
 
     def listen() -> None:

@@ -10,7 +10,7 @@ import pytest
 
 import framegrep
 from footage import example
-from framegrep.cli.options import seconds
+from framegrep.timing import moment
 from tests.stored import seen, store
 
 VIDEO = Path("examples/harbour.mp4").resolve()
@@ -161,4 +161,4 @@ def test_closed_pipe_is_quiet(tmp_path):
     ("text", "value"), [("83.5", 83.5), ("1:23.5", 83.5), ("01:02:03,250", 3723.25), ("90:00", 5400)]
 )
 def test_times(text, value):
-    assert seconds(text) == value
+    assert moment(text) == value

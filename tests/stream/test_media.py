@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from footage.render import write_video
-from framegrep.stream.frames import frame_at
+from framegrep.stream.frames import File, frame_at
 from framegrep.stream.media import Media
 from framegrep.stream.picture import pictures
 
@@ -67,7 +67,7 @@ def test_spans_hold_each_frame_once_at_its_time(tmp_path, name):
     assert len(plan.spans) > 1 or name == "one-keyframe.mp4"
     for number in (0, 1, count // 2, count - 1):
         for time in (found[number][1], round(found[number][1], 3), found[number][1] + 0.8 / rate):
-            frame = frame_at(str(path), float(time))
+            frame = frame_at(File(str(path)), float(time))
             assert (number_of(frame.image), frame.time) == found[number]
 
 
@@ -75,7 +75,7 @@ def test_variable_rate_gaps_are_kept(tmp_path):
     ticks = [0, 1, 2, 30, 31, 400, 401]
     path = write_video(tmp_path / "screen.mkv", numbered(range(7)), 10, ticks=ticks)
     assert read_by_spans(path)[1] == [(number, tick / 10) for number, tick in enumerate(ticks)]
-    assert number_of(frame_at(str(path), 20).image) == 4
+    assert number_of(frame_at(File(str(path)), 20).image) == 4
 
 
 def test_time_lapse_is_no_broken_clock(tmp_path):
@@ -90,7 +90,7 @@ def test_break_in_the_clock_is_closed_up(tmp_path, restart):
     (tmp_path / "both.ts").write_bytes(first.read_bytes() + second.read_bytes())
     media = Media(str(tmp_path / "both.ts"))
     assert [(number_of(p.luma), p.time) for p in pictures(media, media.plan())] == [(n, n / 10) for n in range(450)]
-    assert number_of(frame_at(str(tmp_path / "both.ts"), 33.3).image) == 333
+    assert number_of(frame_at(File(str(tmp_path / "both.ts")), 33.3).image) == 333
 
 
 def corner_marked():
@@ -102,7 +102,7 @@ def corner_marked():
 @pytest.mark.parametrize("degrees", [90, 180, 270])
 def test_rotation(tmp_path, degrees):
     path = write_video(tmp_path / "phone.mp4", [corner_marked()] * 3, prepare=lambda s: s.set_display_rotation(degrees))
-    assert np.array_equal(frame_at(str(path), 0).image > 128, np.rot90(corner_marked(), degrees // 90) > 128)
+    assert np.array_equal(frame_at(File(str(path)), 0).image > 128, np.rot90(corner_marked(), degrees // 90) > 128)
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
@@ -111,14 +111,14 @@ def test_exif_orientation(tmp_path, orientation):
     exif[0x0112] = orientation
     Image.fromarray(corner_marked()).save(path, exif=exif)
     upright = np.asarray(ImageOps.exif_transpose(Image.open(path)))
-    assert np.array_equal(frame_at(str(path), 0).image > 128, upright > 128)
+    assert np.array_equal(frame_at(File(str(path)), 0).image > 128, upright > 128)
 
 
 def test_pixel_aspect(tmp_path):
     def widen(stream):
         stream.codec_context.sample_aspect_ratio = Fraction(3, 2)
 
-    image = frame_at(str(write_video(tmp_path / "wide.mp4", [corner_marked()] * 3, prepare=widen)), 0).image
+    image = frame_at(File(str(write_video(tmp_path / "wide.mp4", [corner_marked()] * 3, prepare=widen))), 0).image
     assert image.shape == (64, 144, 3)
     assert (image[8, :, 0] > 128).sum() == 48
 
@@ -133,7 +133,7 @@ def test_still_images(tmp_path, suffix):
 
 def test_black_on_transparent_shows(tmp_path):
     Image.fromarray(np.dstack([np.zeros((64, 96, 3), np.uint8), corner_marked()[..., 0]])).save(tmp_path / "logo.png")
-    assert np.array_equal(frame_at(str(tmp_path / "logo.png"), 0).image, 255 - corner_marked())
+    assert np.array_equal(frame_at(File(str(tmp_path / "logo.png")), 0).image, 255 - corner_marked())
 
 
 def test_playback_begins_with_the_earliest_stream(tmp_path):

@@ -1,0 +1,1 @@
+"""HTTP: routes, the websocket, access control and the page."""

@@ -1,0 +1,65 @@
+"""What routes share: the service, and worker processes for all that takes time.
+
+Searches run there too. On a thread they would hold the interpreter, and alerts would wait for them.
+"""
+
+import asyncio
+from collections.abc import Callable
+from functools import partial
+from typing import Concatenate, ParamSpec, TypeVar
+
+from aiohttp import web
+
+from framegrep.server import calls
+from framegrep.server.access import Access
+from framegrep.service.running import Service
+from framegrep.stream import jobs
+from framegrep.stream.pool import Pool
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Workers:
+    def __init__(self, service: Service, size: int, niceness: int = 0, patience: float | None = None) -> None:
+        self._service, self._pool = service, Pool(size, niceness=niceness, patience=patience)
+        self._turn = asyncio.Semaphore(size)
+
+    async def call(
+        self,
+        request: web.Request | None,
+        method: Callable[Concatenate[calls.Served, P], T],
+        *arguments: P.args,
+        **_: P.kwargs,
+    ) -> T:
+        async with self._turn:
+            if request is not None and request.transport is None:  # as when someone has typed on
+                raise ConnectionResetError
+            service = self._service
+            work = partial(calls.call, service.database.path, service.shown, method, *arguments)
+            answer: list[T] = await self._pool.ask(jobs.Call(work))
+            return answer[0]
+
+    async def warm(self) -> None:
+        await asyncio.gather(*(self.call(None, calls.Served.described, "") for _ in range(self._pool.size)))
+
+    async def close(self) -> None:
+        await self._pool.close()
+
+
+class State:
+    """Each kind of work has its own workers, so that a quick request never waits behind a slow kind."""
+
+    def __init__(self, service: Service, access: Access) -> None:
+        self.service, self.access = service, access
+        self.searches, self.frames = Workers(service, 2), Workers(service, 2)
+        self.thumbnails, self.bulk = Workers(service, 2, niceness=5), Workers(service, 2, niceness=5, patience=1800)
+        self.clips = Workers(service, 2, niceness=5, patience=1800)
+        self.sockets: set[web.WebSocketResponse] = set()
+        self.clients_dropped = 0
+
+    async def close(self) -> None:
+        await asyncio.gather(*(each.close() for each in vars(self).values() if isinstance(each, Workers)))
+
+
+STATE = web.AppKey("state", State)

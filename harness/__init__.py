@@ -1,0 +1,1 @@
+"""Real servers and cameras on loopback, for tests and benchmarks."""
