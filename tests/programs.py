@@ -9,7 +9,7 @@ import pytest
 def require(found, what):
     if not found:
         # CI installs them all, so there a skip would hide a broken installation.
-        (pytest.fail if os.environ.get("FRAMEGREP_REQUIRE_PROGRAMS") else pytest.skip)(f"{what} is not installed")
+        (pytest.fail if os.environ.get("REQUIRE_PROGRAMS") else pytest.skip)(f"{what} is not installed")
     return found
 
 

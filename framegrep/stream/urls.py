@@ -20,10 +20,10 @@ def split(url: str) -> tuple[str, str, str, str]:
     for start in (0, *(at.end() for at in re.finditer("@", text))):
         login, host = text[: max(start - 1, 0)], _HOST.match(text, start)
         if host and not re.search("[/?#]", login.partition(":")[0]):
-            name = host["host"]
-            likely = 4 if _ADDRESS.fullmatch(name) else 2 * ("." in name) + bool(host["port"])
+            name, rest = host["host"], text[host.end() :]
+            likely = 4 if _ADDRESS.fullmatch(name) else 2 * ("." in name) + bool(host["port"] or rest[:1] == "/")
             in_query = re.search(r"/.*\?.*=", login) is not None
-            readings.append((likely - 2 * in_query, not in_query, start, login, host[0], text[host.end() :]))
+            readings.append((likely - 2 * in_query, not in_query, start, login, host[0], rest))
     if not readings:
         raise SourceError("not a valid URL: it needs a host, and digits for its port")
     *_, login, address, rest = max(readings)

@@ -98,8 +98,8 @@ def test_loose_matches_rank_below_and_lengthen_nothing(library):
 @pytest.mark.parametrize("query", ["w17", "item w17", "牛奶"])
 def test_ordinary_query_reads_few_entries(library, monkeypatch, query):
     store(library, "a", [seen(f"item w{n} 牛奶"[: None if n == 17 else -3], n / 50, n / 50 + 0.01) for n in range(900)])
-    reads, get = [], Table.get
-    monkeypatch.setattr(Table, "items", None)
+    reads, get, items = [], Table.get, Table.items
+    monkeypatch.setattr(Table, "items", lambda *given: (reads.append(item) or item for item in items(*given)))
     monkeypatch.setattr(Table, "get", lambda table, key: reads.append(key) or get(table, key))
     assert len(library.search(query)) == 1
     assert len(reads) < 50

@@ -17,7 +17,9 @@ from tests.stored import seen, store
 
 def sizes(library):
     with library._database.read() as txn:
-        return {name: len(getattr(txn, name)) for name in database.TABLES[1:] + database.SET_TABLES}
+        return {
+            name: len(getattr(txn, name)) for name in database.TABLES[1:] + database.LIVE_TABLES + database.SET_TABLES
+        }
 
 
 def test_recurring_text_is_filed_once(library):
