@@ -8,7 +8,7 @@ const [CHECK_MS, ANSWER_MS] = [10000, 8000];
 
 /** `earlier` gets the stored alerts, `arrived` each new one, and `connected` true or false. */
 export function followAlerts({ earlier, arrived, connected }) {
-  let [last, socket, timer, pause] = [null, null, 0, FIRST_RETRY_MS];
+  let [last, socket, timer, pause, waiting] = [null, null, 0, FIRST_RETRY_MS, false];
 
   function lost() {
     if (socket) {
@@ -19,10 +19,13 @@ export function followAlerts({ earlier, arrived, connected }) {
     connected(false);
     clearTimeout(timer);
     timer = setTimeout(connect, pause);
+    waiting = true;
     pause = Math.min(2 * pause, LAST_RETRY_MS);
   }
 
   async function connect() {
+    clearTimeout(timer);
+    waiting = false;
     try {
       // A websocket cannot tell why it was refused. This request can, and asks for the token if one is needed.
       const stored = await get("alerts", { limit: last === null ? HISTORY : 1 });
@@ -61,5 +64,6 @@ export function followAlerts({ earlier, arrived, connected }) {
     else timer = setTimeout(check, CHECK_MS, checked, stored.alerts.at(-1)?.id ?? 0);
   }
 
+  addEventListener("online", () => waiting && connect());
   connect();
 }

@@ -3,6 +3,8 @@
 import { askForToken } from "./token.js";
 
 const UNREACHABLE = "framegrep cannot be reached. Check that it is running, then try again.";
+// Messages begin with the parameter at fault. These names mean nothing to someone who sees only the page.
+const PARAMETER = /^(q|query|url|name|source|sighting|t|start|end|id): /;
 
 export class ApiError extends Error {
   constructor(message, status = 0) {
@@ -26,7 +28,10 @@ async function attempt(url, options) {
   });
   if (response.ok) return response;
   const reply = await response.json().catch(() => ({}));
-  throw new ApiError(reply.error ?? `The server answered with status ${response.status}. Try again.`, response.status);
+  throw new ApiError(
+    reply.error?.replace(PARAMETER, "") ?? `The server answered with status ${response.status}. Try again.`,
+    response.status,
+  );
 }
 
 const withBody = (method, body) => ({

@@ -15,11 +15,13 @@ function unreadNotice(periods) {
   const who = names.length === 1 ? `${shortName(names[0])} was` : `${names.length} cameras were`;
   const latest = periods.toSorted((a, b) => b.start - a.start).slice(0, MOST_PERIODS);
   const rows = latest.map(({ source, start, end, cause }) => {
-    const period = end ? `${clock(start)}, for ${duration(end - start)}` : `since ${clock(start)}`;
-    return html("li", {}, html("bdi", {}, shortName(source)), `: ${period} (${cause})`);
+    const period = `${duration(end - start)} from ${clock(start)} (${cause})`;
+    const line = cause.endsWith(" since") ? `${cause} ${clock(start)}` : period;
+    return html("li", {}, html("bdi", {}, shortName(source)), `: ${line}`);
   });
   const rest = periods.length - rows.length;
-  const summary = `${who} not read during ${count(periods.length, "period")}, so there may be more than is shown.`;
+  const total = duration(periods.reduce((sum, { start, end }) => sum + end - start, 0));
+  const summary = `${who} not read for ${total}${periods.length > 1 ? " in all" : ""}, so there may be more than is shown.`;
   const list = html("ul", {}, rows, rest > 0 && html("li", {}, `and ${count(rest, "earlier period")}`));
   return notice(html("details", {}, html("summary", {}, summary), list));
 }

@@ -3,8 +3,8 @@
 import { getFrame, superseding } from "./api.js";
 import { Reel } from "./reel.js";
 
-const STILL_WIDTH = 1280;
-const NUDGE = 0.001; // seconds: past a frame's edge, and well within the next
+const LEAST_WIDTH = 1280; // of the still, so that it stays sharp when zoomed in on
+const NUDGE = 0.002; // seconds: past a frame's edge and the server's rounding, and within the next frame
 
 export class Playback {
   time = 0;
@@ -16,7 +16,9 @@ export class Playback {
   trouble = null; // there is a picture, but no video
 
   #video;
-  #cover; // a canvas that shows the frame until the video does
+  // While the video stands, this canvas lies over it with the server's picture of the same frame. That is there before
+  // a clip is, and is exact: Chromium now and then leaves a paused video showing the frame from before a seek.
+  #cover;
   #source;
   #reel;
   #changed;
@@ -97,12 +99,13 @@ export class Playback {
     this.#set({ playing: false, busy: true, trouble: null });
     this.#video.pause();
     try {
-      const frame = await getFrame(this.#source.name, time.toFixed(6), STILL_WIDTH, signal);
+      const width = Math.max(Math.ceil(this.#video.clientWidth * devicePixelRatio), LEAST_WIDTH);
+      const frame = await getFrame(this.#source.name, time.toFixed(6), width, signal);
       const inside = frame.time + Math.min(Math.max((frame.end - frame.time) / 2, NUDGE), 0.02);
-      const still = !this.#reel.holds(inside) || !this.#cover.hidden ? await createImageBitmap(frame.blob) : null;
+      const still = await createImageBitmap(frame.blob);
       signal.throwIfAborted();
-      if (still) this.#paint(still, still.width, still.height);
-      still?.close();
+      this.#paint(still, still.width, still.height);
+      still.close();
       const moves = this.#source.kind !== "image";
       this.#set({ frame, time: frame.time, size: frame.size, error: null, busy: moves });
       if (moves) this.#follow(inside, signal);
@@ -115,7 +118,6 @@ export class Playback {
   async #follow(time, signal) {
     try {
       await this.#reel.cue(time, signal);
-      this.#cover.hidden = true;
       this.#set({ busy: false });
     } catch (error) {
       if (!signal.aborted) this.#set({ busy: false, trouble: error });

@@ -20,8 +20,19 @@ function row({ text }) {
   );
 }
 
+/** Row by row and then from the left, by where each line is now: a ticker's pieces were read at other places. */
+function inReadingOrder(sightings) {
+  const placed = sightings.map((line) => {
+    const [[left, top, , bottom], [dx, dy]] = [line.box, line.offset ?? [0, 0]];
+    return { line, left: left + dx, top: top + dy, middle: (top + bottom) / 2 + dy };
+  });
+  let row = -Infinity;
+  for (const each of placed.sort((a, b) => a.top - b.top)) each.row = row = each.top < row ? row : each.middle;
+  return placed.sort((a, b) => a.row - b.row || a.left - b.left).map(({ line }) => line);
+}
+
 function render(sightings, hint) {
-  lines = sightings.filter((line) => line.text).sort((a, b) => a.box[1] - b.box[1] || a.box[0] - b.box[0]);
+  lines = inReadingOrder(sightings.filter((line) => line.text));
   reconcile($("ul", panel), lines, (line) => `${line.sighting} ${line.text}`, row);
   setText($(".hint", panel), lines.length ? "" : hint);
   $("header button", panel).hidden = !lines.length;

@@ -84,7 +84,7 @@ function facts(source) {
     folderOf(name),
     kind === "video" && source.duration && clock(source.duration),
     kind === "live" && source.began && `since ${clock(source.began)}`,
-    kind !== "folder" && state !== "failed" && `${count(sightings ?? 0, "line")} of text`,
+    (sightings || state === "indexed") && `${count(sightings, "line")} of text`,
     regions?.length && `reads ${count(regions.length, "region")}`,
     ignore?.length && `ignores ${count(ignore.length, "region")}`,
     state === "live" && source.lag >= 1 && `${duration(source.lag)} behind`,
@@ -98,7 +98,7 @@ function update(item, source) {
   const underWay = kind !== "live" && kind !== "folder" && state !== "failed" && progress < 1;
   const measured = underWay && (progress > 0 || state === "indexing");
   setText($(".facts", item), facts(source).join(" · "));
-  const problems = [error && sentence(error), damage && `Damaged: ${sentence(damage)}`, ADVICE[state]];
+  const problems = [error && sentence(error), damage && sentence(damage), ADVICE[state]];
   setText($(".problem", item), problems.filter(Boolean).join(" "));
   setText($(".state", item), stateLabel(source) + (measured ? ` ${Math.floor(100 * progress)}%` : ""));
   $(".state", item).dataset.tone = $(".problem", item).dataset.tone = stateTone(source);

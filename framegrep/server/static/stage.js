@@ -3,7 +3,7 @@
 import { apiUrl } from "./api.js";
 import { $, html, outline, setChildren, setText } from "./dom.js";
 import { action, emptyState, errorState } from "./feedback.js";
-import { clock, folderOf, sentence, shortName } from "./format.js";
+import { clock, dayOf, folderOf, isDate, sentence, shortName } from "./format.js";
 import { href } from "./route.js";
 import { thumbnail } from "./thumbnail.js";
 
@@ -43,7 +43,10 @@ function noPicture(source, playback, hit) {
 }
 
 function offerDownloads({ name, kind }, { time, error }) {
-  const stem = `${shortName(name).replace(/\.\w+$/, "")} ${clock(time, { precise: true })}`.replace(/[\s,:]+/g, "-");
+  const stem = `${shortName(name).replace(/\.\w+$/, "")} ${clock(time, { precise: kind !== "live" })}`.replace(
+    /[\s,:]+/g,
+    "-",
+  );
   const [start, end] = [Math.max(time - CLIP_MARGIN, 0).toFixed(3), (time + CLIP_MARGIN).toFixed(3)];
   const [frame, clip] = [apiUrl("frame", { source: name, t: time }), apiUrl("clip", { source: name, start, end })];
   Object.assign($("#save-frame"), { href: frame, download: `${stem}.jpg`, hidden: Boolean(error) });
@@ -54,6 +57,7 @@ function offerDownloads({ name, kind }, { time, error }) {
 export function drawStage(source, playback, outlines, chosen) {
   const { size, busy, error, trouble } = playback;
   view.dataset.kind = source.kind;
+  if (isDate(playback.time)) setText($("#player-place"), dayOf(playback.time));
   stage.ariaBusy = busy ? "true" : null;
   if (size) {
     stage.style.setProperty("--shape", size[0] / size[1]);
@@ -64,7 +68,7 @@ export function drawStage(source, playback, outlines, chosen) {
     $("#outlines"),
     drawn.map(([quad, main]) => outline(quad, { class: main ? "outline" : "outline other" })),
   );
-  setText($("#stage-note"), trouble ? sentence(trouble.message) : busy ? "Loading…" : "");
+  setText($("#stage-note"), trouble ? sentence(trouble.message) : busy && !playback.frame ? "Loading…" : "");
   if (failure[0] !== error || failure[1] !== chosen) {
     failure = [error, chosen];
     setChildren($("#stage-state"), error && noPicture(source, playback, chosen));

@@ -6,6 +6,7 @@ import { html, icon, outline, svg } from "./dom.js";
 const AT_ONCE = 2;
 const SETTLE_MS = 200; // results that are typed over within this time cost nothing
 const KEPT = 400;
+const SLACK = 24; // pixels by which the box of words at the frame's edge may overhang it
 const SHAPE = 2; // width over height, as in the style sheet
 
 const pictures = new Map();
@@ -77,8 +78,11 @@ function draw(holder, hit) {
   const { crop, url } = pictures.get(keyOf(hit));
   const [x, y, right, bottom] = crop;
   const image = svg("image", { href: url, x, y, width: right - x, height: bottom - y, preserveAspectRatio: "none" });
-  const viewBox = viewOf(crop, hit.box).join(" ");
-  holder.replaceChildren(svg("svg", { class: "picture", viewBox }, image, outline(hit.quad)));
+  // A camera's picture may have been replaced by a clearer one since an alert, with the words elsewhere.
+  const [x0, y0, x1, y1] = hit.box;
+  const inside = x <= x0 + SLACK && y <= y0 + SLACK && x1 - SLACK <= right && y1 - SLACK <= bottom;
+  const viewBox = viewOf(crop, inside ? hit.box : crop).join(" ");
+  holder.replaceChildren(svg("svg", { class: "picture", viewBox }, image, inside && outline(hit.quad)));
 }
 
 export function thumbnail(hit) {

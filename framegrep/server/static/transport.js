@@ -38,7 +38,6 @@ export function onTransport(commands) {
   const clicks = {
     "#play": toggle,
     "#stage video": toggle,
-    "#stage canvas": toggle,
     "#previous-frame": () => step(-1),
     "#next-frame": () => step(1),
     "#previous-hit": () => commands.hit(-1),
