@@ -267,7 +267,7 @@ class Library:
             listed = [each.name for each in listings.every(txn) if self._shown(each.name) and not each.removed]
             for given in strings(source):
                 # A service may have been told of it, and have read nothing yet.
-                folder = selection.name(given) if given and given not in listed else given
+                folder = given if not given or listings.get(txn, given) else selection.name(given)
                 names += (waiting := [name for name in listed if given and listings.inside(name, folder)])
                 try:
                     names += (each.name for each in selection.some(given))

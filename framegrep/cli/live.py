@@ -61,8 +61,15 @@ def serve(
     play = listings.LOOPED if loop else listings.PLAYED if live else None
     how = Options(wishes, settings.workers, caps if caps.size else None, settings.retention, play)
     path = db or (Path(settings.db) if settings.db else default_path())
+
+    def ready(url: str) -> None:
+        output.say(f"serving on {url}")
+        if as_json:
+            output.print_json({"url": url})
+            sys.stdout.flush()
+
     with indexing.signals(), suppress(KeyboardInterrupt), closing(Database.open(path)) as database:
-        app.serve(database, settings, how, wanted)
+        app.serve(database, settings, how, wanted, ready)
 
 
 def watch(

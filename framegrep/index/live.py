@@ -56,7 +56,9 @@ class Writer:
 
 def _append(txn: Transaction, run: int, record: Run, update: Update, places: dict[int, Place]) -> Stored:
     matcher, after = catalog.matcher(txn), readings.last_id(txn)
-    if update.since > record.duration + 0.001:
+    if record.duration == record.began and update.cause == gaps.NOT_RUNNING:
+        record = record._replace(began=update.since)  # the moment that it took to connect is no gap in its history
+    elif update.since > record.duration + 0.001:
         gaps.add(txn, run, record.duration, update.since, update.cause)
     if update.until // 60 > record.duration // 60:
         txn.minutes.put(time_key(run, record.duration), records.pack([record.sightings, record.tail]))

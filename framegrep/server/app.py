@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import signal
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 
@@ -25,6 +25,8 @@ from framegrep.stream.pool import cancel
 STATIC = Path(__file__).with_name("static")
 METRICS = web.AppKey("metrics", CollectorRegistry)
 STOP_SECONDS = 1.0  # for requests under way
+
+Ready = Callable[[str], None]
 
 log = logging.getLogger(__name__)
 routes = Routes()
@@ -87,17 +89,17 @@ def application(state: State) -> web.Application:
     return app
 
 
-def serve(database: Database, config: Config, options: Options, sources: Sequence[Wanted]) -> None:
-    """Until SIGTERM or Ctrl-C."""
+def serve(database: Database, config: Config, options: Options, sources: Sequence[Wanted], ready: Ready) -> None:
+    """Until SIGTERM or Ctrl-C. `ready` is told the URL once it answers."""
     with sole_service(database):
         token = config.token
         if not token and (config.allow_hosts or not access.is_loopback(config.host)):
             token = database.write(access.made_token)
             log.warning("a token is required, and none was given; use this one: %s", token)
-        asyncio.run(_run(Service(database, options, sources), access.Access(token, config.allow_hosts), config))
+        asyncio.run(_run(Service(database, options, sources), access.Access(token, config.allow_hosts), config, ready))
 
 
-async def _run(service: Service, guard: access.Access, config: Config) -> None:
+async def _run(service: Service, guard: access.Access, config: Config, ready: Ready) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
@@ -116,5 +118,5 @@ async def _run(service: Service, guard: access.Access, config: Config) -> None:
                 f"cannot listen on {config.host}, port {config.port}: {cause(error).rpartition(': ')[2]}"
             ) from None
         host, port = runner.addresses[0][:2]
-        log.info("serving on http://%s:%d", f"[{host}]" if ":" in host else host, port)
+        ready(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
         await stop.wait()

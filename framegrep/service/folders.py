@@ -26,10 +26,17 @@ class Found(NamedTuple):
     ready: bool
 
 
+class _Seen(NamedTuple):
+    stamp: str
+    since: float  # by the monotonic clock
+    came: float  # when it turned up in a folder that had been scanned before; a move of its folder leaves no mark on it
+
+
 class Scanner:
     def __init__(self, digest: inputs.Digest) -> None:
         self._digest = digest
-        self._seen: dict[str, tuple[str, float]] = {}  # each file's stamp, and since when it has had that
+        self._seen: dict[str, _Seen] = {}
+        self._roots: set[str] = set()
 
     def scan(self, roots: list[Listing], exceptions: Iterable[Listing]) -> dict[str, Found]:
         """`exceptions` are files and folders within the roots that have settings of their own, or were removed."""
@@ -46,15 +53,14 @@ class Scanner:
                     continue
                 ready = False
                 if isinstance(item, Input):
-                    stamp, since = self._seen.get(item.name, ("", now))
-                    seen[item.name] = item.stamp, since if stamp == item.stamp else now
-                    ready = now - seen[item.name][1] >= QUIET_SECONDS
-                    news = item.touched > root.since and root.kind == FOLDER
-                    item = item._replace(arrived=item.touched if news else 0.0)
+                    last = self._seen.get(item.name) or _Seen("", now, time.time() * (root.name in self._roots))
+                    seen[item.name] = last if last.stamp == item.stamp else _Seen(item.stamp, now, last.came)
+                    ready, arrived = now - seen[item.name].since >= QUIET_SECONDS, max(item.touched, last.came)
+                    item = item._replace(arrived=arrived if arrived > root.since and root.kind == FOLDER else 0.0)
                 regions = root.regions if listing.regions is None else listing.regions
                 ignore = root.ignore if listing.ignore is None else listing.ignore
                 found[item.name] = Found(item, regions, ignore, listing.paused or root.paused, ready)
-        self._seen = seen
+        self._seen, self._roots = seen, {root.name for root in roots}
         return found
 
     def _items(self, root: Listing) -> Iterator[Input | Failure]:

@@ -76,7 +76,7 @@ class Source:
             silent = isinstance(error, av.ExitError | TimeoutError)
             unknown = isinstance(error, av.InvalidDataError | ValueError)
             reason = "no video came in time" if silent else "not a video stream" if unknown else cause(error)
-            raise SourceError(reason) from None
+            raise SourceError(reason.replace("Server returned", "the camera answered")) from None
         if not self.finite:
             raise SourceError("the stream ended")
 

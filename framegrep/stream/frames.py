@@ -22,6 +22,7 @@ from framegrep.timing import written
 FORMATS = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
 # A time that was printed to the millisecond may fall just before its frame.
 ROUNDING = 0.001
+THREADS = 3  # someone is waiting
 NEWEST = 0.25  # seconds for which the last frame of a recording stands, since the next may be on its way
 
 
@@ -72,14 +73,14 @@ def playback(footage: Footage, time: float) -> Iterator[Playback]:
     try:
         with ExitStack() as stack:
             if isinstance(footage, Path):
-                yield Playback(recording.pictures(footage, time + ROUNDING), iter(()))
+                yield Playback(recording.pictures(footage, time + ROUNDING, THREADS), iter(()))
                 return
             location, head = footage.location, footage.check()
             if head and not head.seekable:
                 copy = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="framegrep-")), "file")
                 remote.download(location, copy)
                 location = str(copy)
-            media = Media(location)
+            media = Media(location, THREADS)
             plan = footage.plan or media.plan()
             if math.inf > time > plan.duration > 0:
                 raise NoVideoError(f"it ends at {plan.duration:g} s")

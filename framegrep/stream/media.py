@@ -29,8 +29,9 @@ Timed = tuple[float, float, av.VideoFrame]  # shown from, shown until
 
 
 class Media:
-    def __init__(self, location: str) -> None:
-        self._location = location
+    def __init__(self, location: str, threads: int = 1) -> None:
+        """One thread suits indexing, which has a worker for each core."""
+        self._location, self._threads = location, threads
         self.damage: str | None = None
         self.pixel_aspect = Fraction(1)
 
@@ -108,7 +109,7 @@ class Media:
         earlier = [key for key in plan.keys[1:] if key.time <= start + EPSILON]
         # A keyframe may only begin a gradual refresh, and yield no picture until later. Then go further back.
         for key in [*earlier[:-4:-1], None]:
-            frames = lasting(self._decode(plan, key))
+            frames = lasting(self._decode(plan, key, start))
             first = next(frames, None)
             if key is None or (first and first[0] <= start + EPSILON):
                 for timed in itertools.chain([first] if first else [], frames):
@@ -117,7 +118,7 @@ class Media:
                         yield timed
                 return
 
-    def _decode(self, plan: Plan, key: Key | None) -> Iterator[Timed]:
+    def _decode(self, plan: Plan, key: Key | None, start: float) -> Iterator[Timed]:
         with ExitStack() as stack:
             container, stream = stack.enter_context(self._open())
             packets = self._packets(container, stream)
@@ -126,14 +127,19 @@ class Media:
                 container, stream = stack.enter_context(self._open())
                 packets = itertools.dropwhile(lambda packet: not _is_key(packet, key), self._packets(container, stream))
             decoder, base = stream.codec_context, as_fraction(stream.time_base)
-            decoder.thread_count = 1  # there is a worker for each core
+            decoder.thread_count, decoder.thread_type = self._threads, "AUTO"
             clock = Clock(base, container.format.name in BROADCAST, *((key.shift, key.step) if key else ()))
             seconds, usual, due = float(base), 1 / frame_rate(stream), 0.0
             reordered = container.format.name == "avi" and not plan.keys
+            reached, may_skip = -math.inf, decoder.name == "h264" and bool(plan.keys)
             for packet in itertools.chain(packets, [None]):
                 if packet is not None and packet.pts is not None:
                     shift = clock.advance(packet.pts, packet.dts, packet.duration or 0)
                     packet.pts += shift
+                    if may_skip:  # a frame that is over by `start` is needed only if others lean on it
+                        shown = packet.pts * seconds - plan.origin
+                        decoder.skip_frame = "NONREF" if shown < reached else "DEFAULT"
+                        reached = shown if reached < shown <= start else reached
                 try:
                     frames = decoder.decode(packet)
                 except av.FFmpegError:

@@ -38,6 +38,7 @@ class Decoder:
         assert isinstance(context, av.VideoCodecContext)
         context.extradata, (context.width, context.height) = header.extradata or None, header.size
         context.options, context.thread_count = {"max_pixels": str(limits.PICTURE_PIXELS)}, threads
+        context.thread_type = "AUTO"
         self._context, self._step, self._last = context, header.step, 0.0
 
     @property

@@ -60,7 +60,7 @@ class Recorder:
         self._file = None
 
 
-def pictures(folder: Path, start: float) -> Iterator[DecodedPicture]:
+def pictures(folder: Path, start: float, threads: int) -> Iterator[DecodedPicture]:
     """From the one that is shown at `start`; if none is, from the last before it or else the first after it."""
     screen, earlier = Screen(), None
     packets = _packets(folder, start)
@@ -74,7 +74,7 @@ def pictures(folder: Path, start: float) -> Iterator[DecodedPicture]:
         yield None
 
     while upcoming:
-        decoder = Decoder(upcoming[0])
+        decoder = Decoder(upcoming[0], threads)
         for timed in lasting(each for packet in connection(decoder) for each in decoder.frames(packet)):
             picture = screen.show(timed, decoder.aspect, decoder.header.orientation)
             if picture.time <= start:

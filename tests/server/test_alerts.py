@@ -88,21 +88,23 @@ def test_since_and_webhooks_lose_nothing_across_a_kill(tmp_path):
 def test_only_a_file_that_arrives_whole_after_the_watch_raises_alerts(tmp_path, video):
     (folder := tmp_path / "videos").mkdir()
     shutil.copy(video, folder / "old.mp4")
+    (tmp_path / "shoot").mkdir()
+    shutil.copy(video, tmp_path / "shoot/marker.mp4")
     with Served(tmp_path / "db", folder) as served:
         served.ask("POST /api/watches", {"query": "gate 12"})
         with served.alerts() as standing, served.alerts(q="gate 12") as own:
             with (folder / "new.mp4").open("wb") as file:
                 file.write(video.read_bytes()[:2000])
                 file.flush()
-                shutil.copy(video, folder / "marker.mp4")
-                served.wait_for(folder / "marker.mp4", "indexed")
+                (tmp_path / "shoot").rename(folder / "shoot")
+                served.wait_for(folder / "shoot/marker.mp4", "indexed")
                 assert served.source(folder / "new.mp4")["state"] == "waiting"
                 file.write(video.read_bytes()[2000:])
             for socket in (standing, own):
                 alerts = [receive(socket) for _ in range(4)]
                 wanted = [
                     (str(folder / name), *times)
-                    for name in ("marker.mp4", "new.mp4")
+                    for name in ("shoot/marker.mp4", "new.mp4")
                     for times in ((0.4, 1.2), (2.4, 3.2))
                 ]
                 assert [(each["source"], each["start"], each["end"]) for each in alerts] == wanted
