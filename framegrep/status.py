@@ -92,5 +92,5 @@ def script_notices(txn: Transaction, selection: Selection, query: str, chosen: l
     for model in dict.fromkeys(unable):
         missing = " or ".join(sorted(name if name == "CJK" else name.title() for name in scripts - set(model.scripts)))
         other = models.able_to_read(scripts)
-        remedy = f"index with --model {other}" if other else "index with a model folder that can"
+        remedy = f"use --model {other}" if other else "use a model folder that can"
         yield f"{query!r}: {model.name} cannot read {missing} ({unable.count(model)} source(s)); {remedy}"

@@ -54,6 +54,8 @@ async def watch(
             raise OptionError(f"{service.given[0].name}: not a stream; add --live to play a file as one")
         subscription = await stack.enter_async_context(service.alerts.subscribe(questions, None))
         await stack.enter_async_context(service)
+        for text in texts:
+            await service.notices(text)
         (camera,) = service.cameras.values()
         camera.task.add_done_callback(lambda _: subscription.close())
         async for _, hit in subscription:

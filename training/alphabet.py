@@ -11,6 +11,8 @@ class Alphabet:
     def __init__(self, characters: str = LATIN) -> None:
         composed = unicodedata.normalize("NFC", characters)
         self.characters = "".join(dict.fromkeys(c for c in composed if not c.isspace()))
+        if not self.characters:
+            raise ValueError("the alphabet is empty")
         self._symbols = ["", *self.characters, " "]
         self._classes = {symbol: number for number, symbol in enumerate(self._symbols)}
         self._known = frozenset(self._symbols)

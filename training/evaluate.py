@@ -5,7 +5,6 @@ import json
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from statistics import mean
 
 import cv2
@@ -14,6 +13,7 @@ from rapidfuzz import fuzz
 
 from training import materials
 from training.exported import Exported, exported_alphabet
+from training.files import errors, model_folder
 from training.labelled import Photo, word_crops
 from training.materials import Materials
 from training.render.dice import Dice
@@ -103,12 +103,12 @@ def photo_figures(model: Exported, name: str, photos: Sequence[Photo]) -> Iterat
 
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m training.evaluate", description="Measure a model folder.")
-    parser.add_argument("model", type=Path)
+    parser.add_argument("model", type=model_folder)
     parser.add_argument("--samples", type=int, default=1000, help="rendered lines of each kind (default: %(default)s)")
     materials.add_arguments(parser)
     arguments = parser.parse_args(argv)
     cv2.setNumThreads(1)
-    try:
+    with errors(parser):
         data = Materials(arguments, exported_alphabet(arguments.model), held_out=True)
         model = Exported(arguments.model)
         figures = dict(reader_figures(model, data, arguments.samples))
@@ -116,8 +116,6 @@ def main(argv: list[str] | None = None) -> None:
         for name, complete in ("photos", True), ("partial photos", False):
             if photos := [photo for photo in data.photos if photo.complete == complete]:
                 figures.update(photo_figures(model, name, photos))
-    except (OSError, ValueError) as error:
-        parser.exit(2, f"{parser.prog}: {error}\n")
     print(json.dumps({name: round(value, 3) for name, value in figures.items()}, indent=2))
 
 

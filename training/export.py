@@ -10,14 +10,15 @@ import torch
 import yaml
 from torch import nn
 
+from framegrep.spot.neural.folder import BUILTIN
 from training.alphabet import Alphabet
 from training.detector import Detector
 from training.exported import exported_alphabet
+from training.files import errors
 from training.line_batches import HEIGHT
 from training.loop import load_checkpoint
 from training.reader import Reader
 
-BUILTIN = Path(__file__).parents[1] / "framegrep/spot/neural/builtin"
 # Chosen on validation data. A contour is wider than the core it traces, so the growth is below targets.GROWTH.
 THRESHOLDS = {"thresh": 0.55, "box_thresh": 0.6, "unclip_ratio": 1.55}
 
@@ -91,11 +92,12 @@ def main(argv: list[str] | None = None) -> None:
     parts = [("reader.pt", "rec", export_reader), ("detector.pt", "det", export_detector)]
     if not any((arguments.run / name).exists() for name, _, _ in parts):
         parser.error(f"{arguments.run} holds neither reader.pt nor detector.pt")
-    for name, part, export in parts:
-        if (arguments.run / name).exists():
-            export(arguments.run / name, arguments.model)
-        elif not (arguments.model / part).exists():
-            shutil.copytree(BUILTIN / part, arguments.model / part)
+    with errors(parser):
+        for name, part, export in parts:
+            if (arguments.run / name).exists():
+                export(arguments.run / name, arguments.model)
+            elif not (arguments.model / part).exists():
+                shutil.copytree(BUILTIN / part, arguments.model / part)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import json
 import unicodedata
 import zipfile
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from training.files import read_text
 from training.render.dice import Dice
 from training.render.lines import Crop
 from training.render.pixels import Bytes, resize
@@ -36,28 +38,48 @@ class Photo:
 def read_photos(labels: Path, *, complete: bool, long_side: int = 1280) -> list[Photo]:
     """From JSON lines of `{image, words: [{text, box: [x0, y0, x1, y1]}]}`, with paths relative to that file."""
     photos = []
-    for row in map(json.loads, filter(str.strip, labels.read_text(encoding="utf-8").splitlines())):
-        image = cv2.imread(str(labels.parent / row["image"]))
+    for name, boxed in _photo_rows(labels):
+        image = cv2.imread(str(labels.parent / name))
         if image is None:
-            raise ValueError(f"{labels}: cannot read the picture {row['image']}")
+            raise ValueError(f"{labels}: cannot read the picture {name}")
         scale = min(1, long_side / max(image.shape))
         if scale < 1:
             image = resize(image, round(image.shape[1] * scale), round(image.shape[0] * scale))
-        words = []
-        for word in row["words"]:
-            x0, y0, x1, y1 = (scale * edge for edge in word["box"])
-            if x1 > x0 and y1 > y0:
-                words.append(Word(_tidy(word["text"]), (x0, y0, x1, y1)))
-        photos.append(Photo(image, words, complete, _held_out(row["image"], 10 if complete else 3)))
+        words = [Word(text, (scale * x0, scale * y0, scale * x1, scale * y1)) for text, (x0, y0, x1, y1) in boxed]
+        photos.append(Photo(image, words, complete, _held_out(name, 10 if complete else 3)))
     return photos
+
+
+def _photo_rows(labels: Path) -> Iterator[tuple[str, list[Word]]]:
+    for number, line in _lines(labels):
+        try:
+            row = json.loads(line)
+            words = [Word(_tidy(word["text"]), tuple(word["box"])) for word in row["words"]]
+            sides = [min(x1 - x0, y1 - y0) for _, (x0, y0, x1, y1) in words]
+            name = str(row["image"])
+        except (ValueError, TypeError, KeyError):
+            raise ValueError(f"{labels}: line {number} is not {{image, words: [{{text, box}}]}}") from None
+        if min(sides, default=0) < 0:
+            raise ValueError(f"{labels}: line {number} has a box that is not [x0, y0, x1, y1]")
+        yield name, [word for word, side in zip(words, sides, strict=True) if side]
+
+
+def _lines(path: Path | zipfile.Path) -> Iterator[tuple[int, str]]:
+    return ((number, line) for number, line in enumerate(read_text(path).splitlines(), 1) if line.strip())
 
 
 def read_crops(source: Path, *, held_out: bool) -> list[Crop]:
     """From a folder or zip file whose `labels.tsv` gives a file name and its text on each line."""
+    if not (source.is_dir() or zipfile.is_zipfile(source)):
+        raise ValueError(f"{source}: give the folder or the zip file that holds labels.tsv")
     root = source if source.is_dir() else zipfile.Path(source)
+    # A zip of a folder has it inside.
+    root = next((each for each in (root, *root.iterdir()) if (each / "labels.tsv").exists()), root)
     crops = []
-    for row in filter(str.strip, (root / "labels.tsv").read_text(encoding="utf-8").splitlines()):
-        name, _, text = row.partition("\t")
+    for number, row in _lines(root / "labels.tsv"):
+        name, tab, text = row.partition("\t")
+        if not tab:
+            raise ValueError(f"{source}: line {number} of labels.tsv has no tab after the file's name")
         if _held_out(name, 16) == held_out:
             image = cv2.imdecode(np.frombuffer((root / name).read_bytes(), np.uint8), cv2.IMREAD_GRAYSCALE)
             if image is None:

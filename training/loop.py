@@ -1,6 +1,7 @@
 """The training loop and its checkpoints."""
 
 import copy
+import pickle
 import signal
 import threading
 import time
@@ -17,7 +18,10 @@ _SAVE_EVERY = 200
 
 
 def load_checkpoint(path: Path) -> dict[str, Any]:
-    checkpoint: dict[str, Any] = torch.load(path, weights_only=True)
+    try:
+        checkpoint: dict[str, Any] = torch.load(path, weights_only=True)
+    except (EOFError, RuntimeError, pickle.UnpicklingError):
+        raise ValueError(f"{path} is not a checkpoint, or is damaged") from None
     return checkpoint
 
 

@@ -1,6 +1,7 @@
 """The fonts, words and pictures named on the command line, split into a training and a validation part."""
 
 import argparse
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("data")
     for name, metavar, meaning in (
         ("--fonts", "DIR", "folders of .ttf and .otf files (default: /usr/share/fonts)"),
+        ("--own-fonts", "DIR", "folders of fonts for half of all the text, none of them held out"),
         ("--words", "FILE", "word lists, the main language first (default: only made-up words)"),
         ("--backgrounds", "DIR", "folders of pictures without text (default: only drawn patterns)"),
         ("--crops", "PATH", "folders or zip files of cropped lines, each with a labels.tsv"),
@@ -46,7 +48,10 @@ class Materials:
     @cached_property
     def fonts(self) -> Fonts:
         folders = self.arguments.fonts or [Path("/usr/share/fonts")]
-        return Fonts(find_fonts(folders, self.alphabet, held_out=self.held_out))
+        own = find_fonts(self.arguments.own_fonts, self.alphabet, held_out=None)
+        if self.arguments.own_fonts and not own:
+            raise ValueError("no font in --own-fonts has the characters of the alphabet")
+        return Fonts(find_fonts(folders, self.alphabet, held_out=self.held_out), own)
 
     @cached_property
     def texts(self) -> Texts:
@@ -72,7 +77,17 @@ class Materials:
         for number, photo in enumerate(self.photos):
             if photo.complete:
                 crops += word_crops(photo) + empty_crops(Dice(number), photo)
-        return [crop for crop in crops if self.alphabet.covers(crop.text) and not _upright(crop)]
+        usable = [crop for crop in crops if self.alphabet.covers(crop.text) and not _upright(crop)]
+        if len(usable) < len(crops):
+            print(
+                f"{len(crops) - len(usable)} of {len(crops)} crops are upright or outside the alphabet", file=sys.stderr
+            )
+        return usable
+
+    def untaught(self) -> str:
+        """The characters of the alphabet that no sample can show."""
+        left = set(self.alphabet.characters).difference(*(crop.text for crop in self.crops))
+        return "".join(sorted(left.difference(*(font.characters for font in self.fonts.fonts))))
 
     @cached_property
     def lines(self) -> LineRenderer:

@@ -9,6 +9,7 @@ import numpy as np
 
 from training import materials
 from training.alphabet import Alphabet
+from training.files import errors, read_text
 from training.line_batches import HEIGHT, line_batches
 from training.materials import Materials
 from training.photo_scenes import photo_scene
@@ -45,11 +46,9 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--seed", type=int, default=0)
     materials.add_arguments(parser)
     arguments = parser.parse_args(argv)
-    try:
-        alphabet = Alphabet(arguments.alphabet.read_text("utf-8")) if arguments.alphabet else Alphabet()
+    with errors(parser):
+        alphabet = Alphabet(read_text(arguments.alphabet)) if arguments.alphabet else Alphabet()
         arguments.sheet.write_bytes(cv2.imencode(".png", sheet(Materials(arguments, alphabet), arguments.seed))[1].data)
-    except (OSError, ValueError) as error:
-        parser.exit(2, f"{parser.prog}: {error}\n")
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from training.alphabet import Alphabet
 from training.detector import Detector, detector_loss
 from training.export import import_weights
 from training.exported import Exported, exported_alphabet
+from training.files import errors, model_folder, read_text
 from training.line_batches import line_batches
 from training.loop import Run, load_checkpoint
 from training.materials import Materials
@@ -33,15 +34,20 @@ def _parser() -> argparse.ArgumentParser:
     add("--rate", type=float, default=0.012, help="the full learning rate (default: %(default)s)")
     add("--seed", type=int, default=0)
     add("--threads", type=int, default=1)
-    add("--start-from", type=Path, metavar="MODEL", help="a model folder whose weights a new run begins with")
+    add("--start-from", type=model_folder, metavar="MODEL", help="a model folder whose weights a new run begins with")
     add("--alphabet", type=Path, metavar="FILE", help="a UTF-8 file of all the characters to read")
-    add("--teacher", type=Path, metavar="MODEL", help="a model folder that fills in the labels of --partial-photos")
+    add(
+        "--teacher",
+        type=model_folder,
+        metavar="MODEL",
+        help="a model folder that fills in the labels of --partial-photos",
+    )
     materials.add_arguments(parser)
     return parser
 
 
 def _alphabet(arguments: argparse.Namespace, checkpoint: Path) -> Alphabet:
-    asked = Alphabet(arguments.alphabet.read_text("utf-8")) if arguments.alphabet else None
+    asked = Alphabet(read_text(arguments.alphabet)) if arguments.alphabet else None
     if not checkpoint.exists():
         return asked or (exported_alphabet(arguments.start_from) if arguments.start_from else Alphabet())
     saved = Alphabet(load_checkpoint(checkpoint)["characters"])
@@ -65,6 +71,8 @@ def train(arguments: argparse.Namespace) -> None:
     checkpoint = arguments.run / f"{arguments.network}.pt"
     alphabet = _alphabet(arguments, checkpoint)
     data = Materials(arguments, alphabet)
+    if arguments.alphabet and arguments.network == "reader" and (untaught := data.untaught()):
+        raise ValueError(f"no font or crop has {untaught[:40]}: add one, or take that out of the alphabet")
     torch.manual_seed(arguments.seed)
     network = Reader(alphabet.classes) if arguments.network == "reader" else Detector()
     if arguments.start_from and not checkpoint.exists():
@@ -81,6 +89,8 @@ def train(arguments: argparse.Namespace) -> None:
             yield detector_loss(network, images, maps)
 
     run = Run(network, checkpoint, arguments.rate, alphabet.characters)
+    if run.step >= arguments.steps > 0:
+        raise ValueError(f"{checkpoint} is at step {run.step} already: give more --steps, or a new --run")
     run.train(reader_losses if isinstance(network, Reader) else detector_losses, arguments.steps, arguments.decay)
 
 
@@ -88,10 +98,8 @@ def main(argv: list[str] | None = None) -> None:
     parser = _parser()
     arguments = parser.parse_args(argv)
     _set_up(arguments.threads)
-    try:
+    with errors(parser):
         train(arguments)
-    except (OSError, ValueError) as error:
-        parser.exit(2, f"{parser.prog}: {error}\n")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import typer
 
 from framegrep.errors import OptionError
 from framegrep.settings import Region
+from framegrep.text import decode
 from framegrep.timing import moment
 
 Db = Annotated[
@@ -62,13 +63,7 @@ def period(start: str | None, end: str | None) -> tuple[float | None, float | No
 
 
 def read_text(file: str) -> str:
-    data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
-    try:
-        # Notepad and PowerShell mark UTF-16 with its first two bytes.
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise OptionError(f"{file}: line {line} is not UTF-8; save the file as UTF-8") from None
+    return decode(sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes(), file)
 
 
 def regions(texts: list[str] | None, lifted_by: str) -> list[Region] | None:

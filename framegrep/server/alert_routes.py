@@ -33,14 +33,15 @@ async def watches(request: web.Request) -> web.Response:
     return web.json_response({"watches": _public(state, _shown_watches(state))})
 
 
-@routes.add("POST /api/watches", schema.Watch, 201, blame={QueryError: "query", SourceError: "source"})
+@routes.add("POST /api/watches", schema.AddedWatch, 201, blame={QueryError: "query", SourceError: "source"})
 async def add_watch(request: web.Request, body: schema.NewWatch) -> web.Response:
     """Raise an alert whenever the words appear, and post it to the webhook if there is one."""
     state = request.app[STATE]
     source = await known_name(request, body.source) if body.source else None
     webhook = webhooks.checked(body.webhook) if body.webhook else None
     watch = await state.service.alerts.add_watch(Watch(0, body.query, source, body.min_score, webhook, time.time()))
-    return web.json_response(_public(state, [watch])[0], status=201)
+    notices = await state.service.notices(body.query, source)
+    return web.json_response({**_public(state, [watch])[0], "notices": notices}, status=201)
 
 
 @routes.add("DELETE /api/watches/{id}", None, 204)
@@ -79,6 +80,8 @@ async def alert_socket(request: web.Request, query: schema.SocketQuery) -> web.S
             questions = [Question(text, query.min_score).checked() for text in query.q]
             subscription = await stack.enter_async_context(service.alerts.subscribe(questions, query.since))
             messages = _own(state, subscription, query.since)
+            if notices := await service.notices(" ".join(query.q)):
+                socket.headers["X-Notice"] = json.dumps(notices[0][-300:])
         else:
             last = service.alerts.last_id()
             since = last if query.since is None else min(query.since, last)

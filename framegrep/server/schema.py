@@ -212,6 +212,10 @@ class Watch(BaseModel):
     created: float
 
 
+class AddedWatch(Watch):
+    notices: list[str] = Field(description="Why it may never match.")
+
+
 class Watches(BaseModel):
     watches: list[Watch]
 

@@ -14,12 +14,13 @@ from framegrep.errors import DatabaseError, FramegrepError, OptionError, cause, 
 from framegrep.index import alerts, catalog, listings, live
 from framegrep.index.database import Database, Transaction
 from framegrep.index.listings import FOLDER, STREAM, Listing
-from framegrep.selection import Shown
+from framegrep.selection import Selection, Shown
 from framegrep.service import roster
 from framegrep.service.alerts import Alerts
 from framegrep.service.cameras import Camera
 from framegrep.service.files import Files
 from framegrep.service.roster import Wanted
+from framegrep.status import script_notices
 from framegrep.stream import inputs, pool, ring
 from framegrep.stream.choice import Chooser, Wishes
 
@@ -102,6 +103,19 @@ class Service:
             return Shown()
         folders = tuple(each.name for each in self.listings if each.kind == FOLDER and not each.removed)
         return Shown(frozenset({*(each.name for each in self.listings), *self.files.links}), folders)
+
+    async def notices(self, query: str, source: str | None = None) -> list[str]:
+        """Why a query may never raise an alert. They are logged too."""
+
+        def find() -> list[str]:
+            with self.database.read() as txn:
+                named = catalog.source(txn, source) if source else None
+                return list(script_notices(txn, Selection(txn, shown), query, [named] if named else None))
+
+        shown = self.shown
+        for notice in (notices := await asyncio.to_thread(find)):
+            log.warning("%s", notice)
+        return notices
 
     async def add(self, wanted: Wanted) -> str:
         listing = await self.alerts.change_sources(lambda txn: roster.add_requested(txn, wanted, self.roots))

@@ -8,8 +8,9 @@ LEAST_LETTERS = 20  # a stray µ or π does not make a reader of Greek
 
 
 def _scripts(text: str) -> Iterable[str]:
-    letters = (char for char in unicodedata.normalize("NFKD", text) if unicodedata.category(char) in ("Lu", "Ll", "Lo"))
-    return (unicodedata.name(char, "UNKNOWN").split()[0] for char in letters)
+    text = unicodedata.normalize("NFKD", text.replace("\N{MICRO SIGN}", ""))
+    letters = (char for char in text if unicodedata.category(char) in ("Lu", "Ll", "Lo"))
+    return (unicodedata.name(char, "UNKNOWN").split()[0].replace("IDEOGRAPHIC", "CJK") for char in letters)
 
 
 def scripts_of_text(text: str) -> set[str]:

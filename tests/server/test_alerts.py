@@ -143,7 +143,9 @@ def test_a_client_that_reads_nothing_is_dropped_and_slows_nobody(tmp_path):
 
 
 def test_watch_command_plays_a_file(video, run, model, tmp_path):
-    lines = run("watch", "--live", video, "gate 12", "open", "--json", "--model", model).stdout.splitlines()
+    done = run("watch", "--live", video, "gate 12", "open", "北京", "--json", "--model", model)
+    assert "cannot read CJK" in done.stderr
+    lines = done.stdout.splitlines()
     hits = [json.loads(line) for line in lines]
     assert [(hit["query"], round(hit["start"] - hits[0]["start"], 1), hit["end"]) for hit in hits] == [
         ("gate 12", 0, None),

@@ -51,6 +51,8 @@ def test_search_gives_the_commands_hits_in_pages(served, home, run):
     ]
     assert served.ask("GET /api/search", q="gate 12", format="csv").body.count(b"Now boarding") == 1
     assert "cannot read CJK" in served.get("/api/search", q="港口")["notices"][0]
+    assert "cannot read CJK" in served.ask("POST /api/watches", {"query": "港口"}).json["notices"][0]
+    assert served.get("/api/search", q="25 µg")["notices"] == []
 
 
 def test_text_of_a_period(served):

@@ -73,7 +73,7 @@ def test_query_that_the_model_cannot_read_says_so(run, model, tmp_path):
     options = tmp_path / "sign.png", "--model", model, "--db", tmp_path / "db"
     assert run("search", "Hårbour №", *options, status=0).stderr == ""
     (line,) = run("search", "牛奶", *options, status=1).stderr.splitlines()
-    assert "builtin cannot read CJK (1 source(s)); index with --model ppocr" in line
+    assert "builtin cannot read CJK (1 source(s)); use --model ppocr" in line
     assert "cannot read Cyrillic" in run("search", "гавань", *options[3:], status=1).stderr
 
 

@@ -46,3 +46,22 @@ def test_word_recall_ignores_what_a_search_ignores() -> None:
 def test_retrieval_gives_no_credit_for_ties() -> None:
     assert mean_average_precision(["north", "south"], [["N0RTH"], ["SOUTH GATE"]]) == 1
     assert mean_average_precision(["north", "south"], [[], []]) == 0.5
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_crops_as_windows_saves_and_zips_them(tmp_path, encoding):
+    (folder := tmp_path / "crops").mkdir()
+    cv2.imwrite(str(folder / "1.png"), np.zeros((20, 50), np.uint8))
+    (folder / "labels.tsv").write_text("1.png\tcafé\r\n", encoding, newline="")
+    archive = Path(shutil.make_archive(str(folder), "zip", tmp_path, "crops"))
+    assert [crop.text for crop in read_crops(archive, held_out=False)] == ["café"]
+    (folder / "labels.tsv").write_text("1.png café", encoding)
+    with pytest.raises(ValueError, match=r"line 1 of .* has no tab"):
+        read_crops(folder, held_out=False)
+
+
+@pytest.mark.parametrize("words", ['[{"text": "a", "box": [50, 50, 20, 10]}]', '[{"text": "a", "bbox": []}]', "7"])
+def test_a_bad_photo_label_is_named(photo_labels, words):
+    photo_labels.write_text(f'\n{{"image": "0.png", "words": {words}}}')
+    with pytest.raises(ValueError, match="line 2"):
+        read_photos(photo_labels, complete=True)

@@ -103,3 +103,17 @@ def test_unknown_places_do_not_count() -> None:
 def test_preview_writes_a_sheet(font_folder: Path, photo_labels: Path, tmp_path: Path) -> None:
     preview.main([str(tmp_path / "sheet.png"), "--fonts", str(font_folder), "--photos", str(photo_labels)])
     assert cv2.imread(str(tmp_path / "sheet.png")) is not None
+
+
+def test_own_fonts_are_half_of_the_draws(font_folder):
+    (own,), others = find_fonts([font_folder], Alphabet()), [*find_fonts([font_folder], Alphabet())] * 300
+    fonts, dice = Fonts(others, [own]), Dice(0)
+    assert 450 < sum(fonts.pick(dice) is own for _ in range(1000)) < 550
+
+
+def test_a_script_beside_latin_gets_its_share():
+    cyrillic = "абвгдежзиклмнопрстуфхцчшщыэюя"
+    alphabet = Alphabet(Alphabet().characters + cyrillic + cyrillic.upper())
+    texts, dice = Texts(alphabet), Dice(0)
+    text = "".join(texts.line(dice, 20, frozenset(alphabet.characters)) for _ in range(200))
+    assert sum(char in cyrillic for char in text.lower()) > 0.15 * len(text)

@@ -49,14 +49,14 @@ def test_a_retrained_model_exports_and_still_reads(
     font_folder: Path, photo_labels: Path, tmp_path: Path, capsys: pytest.CaptureFixture[str]
 ) -> None:
     alphabet, model = tmp_path / "alphabet.txt", tmp_path / "model"
-    alphabet.write_text("ZYXWVUTSRQPONMLKJIHGFEDCBA 0123456789 Ж", "utf-8")
+    alphabet.write_text("ZYXWVUTSRQPONMLKJIHGFEDCBA 0123456789 ©", "utf-8-sig")
     data = ["--fonts", str(font_folder), "--photos", str(photo_labels), "--partial-photos", str(photo_labels)]
-    gently = "--start-from", export.BUILTIN, "--rate", 0.0001
+    gently = "--start-from", "builtin", "--rate", 0.0001
     run("reader", tmp_path, 1, *gently, *data, "--alphabet", alphabet)
-    run("detector", tmp_path, 1, *gently, *data, "--teacher", export.BUILTIN)
+    run("detector", tmp_path, 1, *gently, *data, "--teacher", "builtin")
     export.main([str(tmp_path), str(model)])
 
-    assert exported_alphabet(model).covers("Ж") and not exported_alphabet(model).covers("a")
+    assert exported_alphabet(model).covers("©") and not exported_alphabet(model).covers("a")
     photo = read_photos(photo_labels, complete=True)[0]
     assert {line.text for line in Exported(model).lines(photo.image)} == {"NORTH GATE", "12"}
     capsys.readouterr()
@@ -81,3 +81,10 @@ def test_a_run_cannot_change_its_alphabet(
     with pytest.raises(SystemExit):
         run("reader", tmp_path, 1, "--alphabet", tmp_path / "digits.txt")
     assert "--start-from" in capsys.readouterr().err
+
+
+def test_a_character_that_nothing_shows_is_refused(font_folder, tmp_path, capsys):
+    (tmp_path / "alphabet.txt").write_text("0123456789ABCDEF北京", "utf-16")
+    with pytest.raises(SystemExit):
+        run("reader", tmp_path, 1, "--fonts", font_folder, "--alphabet", tmp_path / "alphabet.txt")
+    assert "no font or crop has 京北" in capsys.readouterr().err

@@ -101,12 +101,14 @@ class Font:
 class Fonts:
     """Fonts to draw from, weighted so that a family of many styles does not crowd out the others."""
 
-    def __init__(self, fonts: Sequence[Font]) -> None:
+    def __init__(self, fonts: Sequence[Font], own: Sequence[Font] = ()) -> None:
+        """`own` are drawn as often as all the others."""
         if not fonts:
             raise ValueError("no font has the characters of the alphabet: check --fonts and --alphabet")
-        self.fonts = fonts
+        self.fonts = [*fonts, *own]
         styles = Counter(font.family.split()[0] for font in fonts)
-        self._weights = list(accumulate(_weight(font) / styles[font.family.split()[0]] ** 0.6 for font in fonts))
+        weights = [_weight(font) / styles[font.family.split()[0]] ** 0.6 for font in fonts]
+        self._weights = list(accumulate(weights + [sum(weights) / len(own) for _ in own]))
 
     def pick(self, dice: Dice) -> Font:
         return dice.choices(self.fonts, cum_weights=self._weights)[0]
@@ -124,8 +126,8 @@ def _weight(font: Font) -> float:
     return weight
 
 
-def find_fonts(folders: Iterable[Path], alphabet: Alphabet, *, held_out: bool = False) -> list[Font]:
-    """The training or validation part of the fonts under `folders`. A few are too few to split: both get them all."""
+def find_fonts(folders: Iterable[Path], alphabet: Alphabet, *, held_out: bool | None = False) -> list[Font]:
+    """The training or validation part of the fonts under `folders`, or all for None. A few are too few to split."""
     paths = sorted(path for folder in folders for path in folder.rglob("*") if path.suffix.lower() in (".ttf", ".otf"))
     fonts: dict[tuple[str, str], Font] = {}
     for path in paths:

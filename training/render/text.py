@@ -1,11 +1,13 @@
 """Makes up lines of text. Two fifths of it is in no dictionary, so that the reader cannot lean on a language."""
 
 import string
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
 from training.alphabet import Alphabet
+from training.files import read_text
 from training.render.dice import Dice
 
 # 9 is any digit and A any capital: clocks, dates, scores, prices, plates and serial numbers.
@@ -25,11 +27,11 @@ class Texts:
         self._characters = alphabet.characters
         letters = [c for c in alphabet.characters if c.isalpha() and not c.isupper()]
         letters = letters or [c for c in alphabet.characters if c.isalpha()] or list(alphabet.characters)
-        plain = [c for c in letters if c.isascii()]
+        plain = [c for c in letters if c.isascii() or "LATIN" not in unicodedata.name(c, "")]
         self._letters = letters
         self._plain = plain if len(plain) > 20 else letters
         self._capitals = [c.upper() for c in self._plain]
-        self._lists = [words for path in word_lists if (words := _by_length(path, alphabet))]
+        self._lists = [_by_length(path, alphabet) for path in word_lists]
         self._lists += self._lists[:1] * max(0, len(self._lists) - 2)
 
     def line(self, dice: Dice, length: int, drawable: frozenset[str]) -> str:
@@ -85,13 +87,14 @@ class Texts:
 
 
 def _by_length(path: Path, alphabet: Alphabet) -> dict[int, list[str]]:
-    data = path.read_bytes()
     try:
-        words = data.decode().split()
-    except UnicodeDecodeError:  # some of Debian's lists are still in Latin-1
-        words = data.decode("latin-1").split()
+        words = read_text(path).split()
+    except ValueError:  # some of Debian's lists are still in Latin-1
+        words = path.read_text("latin-1").split()
     by_length = defaultdict(list)
     for word in words[:: len(words) // 150_000 + 1]:
-        if not word.endswith("'s") and alphabet.covers(word):
+        if not word.endswith("'s") and (word := next(filter(alphabet.covers, (word, word.upper(), word.lower())), "")):
             by_length[len(word)].append(word)
+    if not by_length:
+        raise ValueError(f"{path}: none of its words can be written in the alphabet")
     return dict(by_length)
