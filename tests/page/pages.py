@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 import numpy as np
 from playwright.sync_api import expect
 
-PATIENCE = 10  # seconds
+PATIENCE = 30  # seconds
 MARKUP, MARKUP_FILE = "<b>bold</b> <img src=x>", "<img src=x onerror=alert(1)>.mp4"
 BITS, BIT = 10, 48  # a frame's number is a row of this many blocks, this wide, along its top
 

@@ -73,11 +73,13 @@ def test_alerts_that_were_raised_while_the_page_was_cut_off_arrive_once(visit, t
         expect(page.get_by_text("The connection to framegrep is lost")).to_be_visible()
 
         with Served(tmp_path / "db", f"Quay={camera.url}", port=server.port) as server:
-            raise_alerts(server, 2)
             raise_alerts(server, 3)
             expect(alerts(page)).to_have_count(1)
             page.context.set_offline(False)
-            expect(alerts(page)).to_have_text(signs[::-1])
+            expect(alerts(page)).to_have_count(3)
+            stored = [alert["text"] for alert in server.get("/api/alerts")["alerts"]]
+            expect(alerts(page)).to_have_text(stored[::-1])
+            assert sorted(stored) == sorted(signs)
             expect(page.get_by_text("The connection to framegrep is lost")).to_be_hidden()
 
             page.goto(f"{server.url}/{address(q='shipwreck')}")

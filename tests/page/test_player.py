@@ -10,7 +10,7 @@ def clock(frame):
     return f"0:{frame / 25:06.3f}"
 
 
-@pytest.mark.parametrize(("name", "played"), [("piers.mp4", "api/media"), ("piers.avi", "^blob:")])
+@pytest.mark.parametrize(("name", "played"), [("piers.mp4", "api/media"), ("piers.mov", "^blob:")])
 def test_keys_alone_land_on_a_hit_and_step_by_frame_and_by_hit(visit, archive, footage, name, played):
     north, south = found(archive, "pier", source=footage / name)
     first, second = round(25 * north["time"]), round(25 * south["time"])
@@ -45,7 +45,7 @@ def test_keys_alone_land_on_a_hit_and_step_by_frame_and_by_hit(visit, archive, f
 
 
 def test_playing_runs_from_one_clip_into_the_next_and_stops_on_the_last_frame(visit, archive, footage):
-    page = visit(archive, address(play=footage / "piers.avi", t=1))
+    page = visit(archive, address(play=footage / "piers.mov", t=1))
     video = standing(page, "0:01.000")
     video.evaluate("video => video.defaultPlaybackRate = video.playbackRate = 12")
     page.get_by_role("button", name="Play").click()
@@ -79,8 +79,7 @@ def test_the_outline_follows_moving_words(visit, archive):
 
 
 def test_the_text_on_screen_is_copied_or_searched(visit, archive, footage):
-    start = address(play=footage / "gates.mp4", t=2.5)
-    page = visit(archive, start, permissions=["clipboard-read", "clipboard-write"])
+    page = visit(archive, address(play=footage / "gates.mp4", t=2.5))
     expect(page.locator("#screen-text li")).to_have_text(["Harbour", "Gate 13"])
     page.get_by_role("button", name="Copy “Gate 13”").click()
     expect(page.get_by_text("Copied.")).to_be_visible()

@@ -4,7 +4,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from harness.serving import Served, until
 from tests.page.pages import MARKUP_FILE, address, found, hits, standing, state_of
+from tests.stored import seen, store
 
 
 def test_typing_shows_hits_with_their_picture_source_and_time(visit, archive):
@@ -32,7 +34,7 @@ def test_typing_shows_hits_with_their_picture_source_and_time(visit, archive):
 def test_filters_narrow_the_hits_and_are_kept_in_the_address(visit, archive, footage):
     page = visit(archive, address(q="pier"))
     expect(page.locator("#summary")).to_have_text("4 hits")
-    page.get_by_role("combobox", name="Source").select_option(label="piers.avi")
+    page.get_by_role("combobox", name="Source").select_option(label="piers.mov")
     expect(hits(page)).to_have_text(["North pier", "South pier"])
     page.get_by_role("combobox", name="Order").select_option(label="Newest first")
     expect(hits(page)).to_have_text(["South pier", "North pier"])
@@ -40,7 +42,7 @@ def test_filters_narrow_the_hits_and_are_kept_in_the_address(visit, archive, foo
     page.get_by_label("From", exact=True).fill("0:05")
     page.keyboard.press("Enter")
     expect(hits(page)).to_have_text(["South pier"])
-    assert state_of(page) == {"q": "pier", "source": str(footage / "piers.avi"), "from": "0:05", "sort": "newest"}
+    assert state_of(page) == {"q": "pier", "source": str(footage / "piers.mov"), "from": "0:05", "sort": "newest"}
 
     page.reload()
     expect(hits(page)).to_have_text(["South pier"])
@@ -130,3 +132,24 @@ def test_every_view_fits_a_phone(visit, archive):
         expect(page.locator(landmark).first).to_be_visible()
         widths.append(page.evaluate("document.documentElement.scrollWidth"))
     assert widths == [320] * 4
+
+
+def test_a_large_index_shows_first_hits_then_the_best_and_scans_only_on_enter(visit, library, tmp_path):
+    store(library, "a", [seen(f"Portside {number}", number / 2, number / 2 + 0.1) for number in range(30)])
+    store(library, "b", [seen("Old port")])
+    store(library, "c", *([seen("x", 20 * span + n, 20 * span + n + 0.1) for n in range(20)] for span in range(150)))
+    with Served(tmp_path / "db") as server:
+        page, held = visit(server), []
+        expect(page.get_by_text("to search 3 sources")).to_be_visible()
+        page.keyboard.type("po")
+        expect(page.get_by_role("heading", name="Keep typing, or press Enter")).to_be_visible()
+        page.keyboard.press("Enter")
+        expect(hits(page)).to_have_count(24)
+
+        page.route(re.compile(r"api/search\?q=port&offset"), lambda route: held.append(route))
+        page.keyboard.type("rt")
+        expect(page.locator("#hits mark").first).to_have_text("Port")
+        expect(page.locator("#summary")).to_have_text("The first hits. Looking for better ones…")
+        expect(hits(page)).to_have_text([f"Portside {number}" for number in range(24)])
+        until(lambda: page.wait_for_timeout(20) or held)[0].continue_()
+        expect(hits(page)).to_have_text(["Old port", *(f"Portside {number}" for number in range(23))])

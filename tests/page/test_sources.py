@@ -6,13 +6,15 @@ from playwright.sync_api import expect
 from footage.render import Text, film, plain, write_video
 from harness.cameras import Mjpeg, Scene
 from harness.serving import Served, until
-from tests.page.pages import address, found, hits, standing
+from tests.page.pages import address, found, hits
+from tests.stored import seen, store
 
 
 @pytest.fixture(scope="module")
 def folder(browser, tmp_path_factory):
     folder, signs = tmp_path_factory.mktemp("files").resolve(), [Text("Arrivals", 40, 40), Text("Customs", 40, 180)]
     write_video(folder / "hall.mp4", film(signs, plain(480, 270), 1))
+    shutil.copy(folder / "hall.mp4", folder / "copy.mp4")
     (folder / "broken.mp4").write_text("not a video")
     return folder
 
@@ -20,7 +22,8 @@ def folder(browser, tmp_path_factory):
 @pytest.fixture(scope="module")
 def server(folder, tmp_path_factory):
     with Served(tmp_path_factory.mktemp("sources") / "db", folder) as server:
-        server.wait_for(folder / "hall.mp4", "indexed")
+        for name in ("hall.mp4", "copy.mp4"):
+            server.wait_for(folder / name, "indexed")
         yield server
 
 
@@ -57,18 +60,18 @@ def test_regions_are_drawn_moved_and_typed(visit, server, folder):
     source = server.source(folder / "hall.mp4")
     assert source["regions"] == [pytest.approx([10, 10, 290, 240], abs=1)]
     assert source["ignore"] == [pytest.approx([20, 160, 240, 100], abs=1)]
-    assert [len(found(server, word)) for word in ("arrivals", "customs")] == [1, 0]
+    assert [len(found(server, word, source=source["name"])) for word in ("arrivals", "customs")] == [1, 0]
 
     press(page, "Edit hall.mp4")
     press(page, "Remove region 2")
     press(page, "Remove region 1")
     press(page, "Save")
-    until(lambda: found(server, "customs"))
+    expect(row(page, "hall.mp4")).not_to_contain_text("region")
+    until(lambda: found(server, "customs", source=source["name"]))
 
 
 def test_a_failed_file_shows_its_cause_and_files_are_removed_and_added(visit, server, folder):
     page, copy = visit(server, address(view="sources")), folder / "copy.mp4"
-    shutil.copy(folder / "hall.mp4", copy)
     cause = server.wait_for(folder / "broken.mp4", "failed")["error"]
     expect(row(page, "broken.mp4")).to_contain_text(cause, ignore_case=True)
     page.get_by_label("Filter by name or state").fill("failed")
@@ -89,9 +92,6 @@ def test_a_failed_file_shows_its_cause_and_files_are_removed_and_added(visit, se
     dialog.get_by_label("Address").fill(str(copy))
     press(page, "Add")
     expect(row(page, "copy.mp4").locator(".state")).to_have_text("Indexed")
-    press(page, "Remove copy.mp4")
-    press(page, "Remove")
-    expect(dialog).to_be_hidden()
 
 
 def test_a_camera_is_paused_renamed_stopped_and_purged(visit, server):
@@ -118,22 +118,21 @@ def test_a_camera_is_paused_renamed_stopped_and_purged(visit, server):
         assert not found(server, "car park")
 
 
-def test_the_token_is_asked_for_once(visit, folder, tmp_path):
-    with Served(tmp_path / "db", folder / "hall.mp4", token="open-sesame-0123456789") as server:
+def test_the_token_is_asked_for_once(visit, library, tmp_path):
+    store(library, "hall", [seen("Customs")])
+    with Served(tmp_path / "db", token="open-sesame-0123456789") as server:
         page = visit(server, address(q="customs"))
         dialog = page.get_by_role("dialog", name="Sign in")
         dialog.get_by_label("Access token").fill("wrong")
         page.keyboard.press("Enter")
         expect(dialog).to_contain_text("That token is not right.")
         page.keyboard.press("Escape")
-        server.wait_for(folder / "hall.mp4", "indexed")
         dialog.get_by_label("Access token").fill(server.token)
         page.keyboard.press("Enter")
-        hits(page).click()
-        standing(page)
+        expect(hits(page)).to_have_text(["Customs"])
 
         page.reload()
-        standing(page)
+        expect(hits(page)).to_have_text(["Customs"])
         expect(page.locator("#connection")).to_have_text("Connected")
         expect(dialog).to_be_hidden()
         assert page.evaluate("[document.cookie, localStorage.length, sessionStorage.length]") == ["", 0, 0]

@@ -85,7 +85,7 @@ export class Playback {
 
   #set(values) {
     Object.assign(this, values);
-    this.#changed();
+    if (!this.#listening.signal.aborted) this.#changed();
   }
 
   #paint(picture, width, height) {

@@ -1,33 +1,24 @@
 // The search view: a page of hits for the state in the address.
 
-import { apiUrl, get, queryString, superseding } from "./api.js";
+import { answers, needsEnter, PAGE, pageOf } from "./answers.js";
+import { apiUrl, queryString, superseding } from "./api.js";
 import { catalog, onCatalog } from "./catalog.js";
 import { $, html, reconcile, setChildren, setText } from "./dom.js";
 import { action, emptyState, errorState, loadingState } from "./feedback.js";
 import { clearFilters, hasFilters, showFilters } from "./filters.js";
-import { count } from "./format.js";
+import { count, shortName } from "./format.js";
 import { hitCard, playerHref } from "./hit.js";
 import { showNotices } from "./notices.js";
 import { current, href, searching } from "./route.js";
 import { openAddDialog } from "./source-dialogs.js";
 
-const PAGE = 24;
-const SCAN_PAUSE_MS = 400;
-
 const [view, list] = [$("#search"), $("#hits")];
 const newSearch = superseding();
-let [shownKey, reply, timer, filed] = [null, null, 0, null];
+let [shownKey, reply, filed] = [null, null, null];
 
-const pageOf = (state) => Math.max(Number.parseInt(state.page) || 1, 1);
 const link = (label, state) => html("a", { class: "button", href: href(state) }, label);
 
-/** Patterns and very short queries read the whole index, so they wait for a pause in the typing. */
-function scans({ q, regex }) {
-  const letters = q.replace(/[^\p{L}\p{N}]/gu, "");
-  return regex || letters.length < (/\p{Script=Han}/u.test(letters) ? 2 : 3);
-}
-
-function welcome() {
+function welcome({ source: within }) {
   if (!catalog.sources) return catalog.error ? errorState("Nothing could be loaded", catalog.error) : null;
   const sources = catalog.sources.filter((source) => source.kind !== "folder");
   if (!sources.length) {
@@ -39,7 +30,8 @@ function welcome() {
       action("Add a source", () => openAddDialog()),
     );
   }
-  const advice = `Type a caption, a name, a sign or a number plate to search ${count(sources.length, "source")}.`;
+  const where = within ? shortName(within) : count(sources.length, "source");
+  const advice = `Type a caption, a name, a sign or a number plate to search ${where}.`;
   return emptyState("search", "Find any word that was on screen", advice);
 }
 
@@ -57,9 +49,10 @@ function nothingFound(state) {
   );
 }
 
-function summary(state, { hits, more }) {
+function summary(state, { hits, more, unranked }) {
   const before = (pageOf(state) - 1) * PAGE;
   if (!hits.length) return "No hits";
+  if (unranked) return "The first hits. Looking for better ones…";
   if (!before && !more) return count(hits.length, "hit");
   return `Hits ${before + 1}–${before + hits.length}${more ? ", and there are more" : ` of ${before + hits.length}`}`;
 }
@@ -81,7 +74,7 @@ function render(state, answer, instead) {
   for (const each of $("#export").querySelectorAll("a")) {
     each.href = apiUrl("search", { ...searching(state), format: each.dataset.format });
   }
-  $("#pages").hidden = !hits.length || (page === 1 && !answer.more);
+  $("#pages").hidden = !hits.length || answer.unranked || (page === 1 && !answer.more);
   setText($("#page-number"), `Page ${page}`);
   for (const [each, to, exists] of [
     [$("#previous-page"), page - 1, page > 1],
@@ -92,11 +85,18 @@ function render(state, answer, instead) {
   }
 }
 
-async function search(state, signal) {
-  const offset = (pageOf(state) - 1) * PAGE;
+function pressEnter({ regex }) {
+  const title = regex ? "Press Enter to search" : "Keep typing, or press Enter";
+  const what = regex ? "A pattern" : "A query this short";
+  return emptyState("search", title, `${what} is compared with all the text, which takes a while.`);
+}
+
+async function search(state, typed, signal) {
   try {
-    const answer = await get("search", { ...searching(state), offset, limit: PAGE }, signal);
-    if (!signal.aborted) render(state, answer, !answer.hits.length && nothingFound(state));
+    for await (const answer of answers(state, typed, signal)) {
+      if (signal.aborted) return;
+      render(state, answer, !answer.hits.length && nothingFound(state));
+    }
   } catch (error) {
     if (signal.aborted) return;
     shownKey = null;
@@ -117,13 +117,12 @@ export const searchView = {
     const key = queryString({ ...searching(state), page: state.page });
     if (restored && key === shownKey) return;
     const signal = newSearch();
-    clearTimeout(timer);
     shownKey = key;
-    if (!state.q?.trim()) return render(state, null, welcome());
+    if (!state.q?.trim()) return render(state, null, welcome(state));
     list.ariaBusy = "true";
+    if (typed && needsEnter(state)) return render(state, null, pressEnter(state));
     if (!reply) setChildren($("#search-state"), loadingState("Searching…"));
-    if (typed && scans(state)) timer = setTimeout(search, SCAN_PAUSE_MS, state, signal);
-    else search(state, signal);
+    search(state, typed, signal);
   },
 };
 
@@ -132,9 +131,9 @@ onCatalog(() => {
   const [state, before] = [current(), filed];
   filed = catalog.sources?.reduce((sum, { kind, sightings }) => sum + (kind === "live" ? 0 : sightings), 0) ?? null;
   if (!state.q?.trim()) {
-    const next = welcome();
+    const next = welcome(state);
     if (next?.textContent !== $("#search-state").textContent) setChildren($("#search-state"), next);
-  } else if (reply && !list.ariaBusy && before !== null && filed !== before) {
-    search(state, newSearch()); // more of the files has been read
+  } else if (reply && !reply.unranked && !list.ariaBusy && before !== null && filed !== before) {
+    search(state, false, newSearch()); // more of the files has been read
   } else showNotices(reply, state.source);
 });

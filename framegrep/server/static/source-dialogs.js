@@ -94,3 +94,8 @@ onSubmit(removing, async ({ purge }) => {
   await refreshCatalog();
   toast(`Removed ${shortName(subject.name)}.`);
 });
+
+// The button that opened it may have gone with its row.
+$("#remove-dialog").addEventListener("close", () => {
+  if (!$("main").contains(document.activeElement)) $("#sources-title").focus({ preventScroll: true });
+});

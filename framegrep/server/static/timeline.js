@@ -52,5 +52,7 @@ export function onTimeline({ preview, seek }) {
     dragging = false;
     seek(chosen(), hitNear(chosen()));
   });
-  slider.addEventListener("blur", () => (dragging = false));
+  // A drag that ends where it began is no change.
+  for (const type of ["pointerup", "pointercancel"])
+    slider.addEventListener(type, () => setTimeout(() => (dragging = false)));
 }
