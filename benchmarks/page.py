@@ -3,7 +3,7 @@
 The folder keeps the index of made-up lines between runs. Each query is typed key by key, at a typist's pace, and a
 keystroke counts as answered once the results of its own text, or of a later keystroke's, have been painted. Those
 may be the first hits in order of time, which the page shows until the typing pauses; a whole query is also timed until
-its hits are ranked.
+its hits are ranked. The lines have no video, so no pictures are decoded.
 """
 
 import argparse
