@@ -70,7 +70,7 @@ class Selection:
             raise SourceError(f"{given}: {len(alike)} sources have that file name; give its path")
         if not (inside or alike):
             # Where a link leads is nothing that an unknown name should tell.
-            shown = given if Path(name).is_absolute() else name
+            shown = given if Path(name).is_absolute() else name.partition("/")[0]
             raise NotFoundError(f"{shown}: not in the index; `framegrep sources` lists what is")
         return inside or alike
 

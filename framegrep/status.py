@@ -70,17 +70,17 @@ def unread(txn: Transaction, names: Iterable[str], start: float, end: float) -> 
 def unread_notices(periods: list[Unread]) -> Iterator[str]:
     """One line for each source."""
     for name in dict.fromkeys(gap.source for gap in periods):
-        *others, (_, start, end, cause) = sorted((gap for gap in periods if gap.source == name), key=_length)
+        *others, (_, start, end, cause) = sorted((gap for gap in periods if gap.source == name), key=_weight)
         period = f"from {written(start)} to {written(end)} ({cause})"
         period = {gaps.NOT_READ_YET: f"since {written(start)}", gaps.NOT_KEPT: f"before {written(end)}"}.get(
             cause, period
         )
-        more = f", nor in {len(others)} shorter period(s)" if others else ""
+        more = f", nor in {len(others)} other period(s)" if others else ""
         yield f"{name}: not read {period}{more}; words shown then are not found"
 
 
-def _length(gap: Unread) -> float:
-    return gap.end - gap.start
+def _weight(gap: Unread) -> tuple[bool, bool, float]:
+    return gap.cause == gaps.NOT_READ_YET, gap.cause != gaps.NOT_KEPT, gap.end - gap.start
 
 
 def script_notices(txn: Transaction, selection: Selection, query: str, chosen: list[Source] | None) -> Iterator[str]:

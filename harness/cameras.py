@@ -69,8 +69,8 @@ class MediaMtx:
 class Scene:
     """What a camera sees. Its lines are one below the other, far apart."""
 
-    def __init__(self, *lines: str) -> None:
-        self._background = plain(640, 360)
+    def __init__(self, *lines: str, size: tuple[int, int] = (640, 360)) -> None:
+        self._background = plain(*size)
         self.show(*lines)
 
     def show(self, *lines: str) -> float:

@@ -56,7 +56,10 @@ def serve(
     areas = options.regions(region, "all"), options.regions(ignore, "none")
     wishes = Wishes(model or settings.model, preset or settings.preset, *areas).checked()
     wanted = [Wanted(url, None, wishes.regions, wishes.ignore) for url in sources or ()]
-    wanted += [Wanted(each.url, each.name, each.regions, each.ignore) for each in settings.sources]
+    overrides: dict[str, Any] = {
+        key: value for key in ("regions", "ignore") if (value := getattr(wishes, key)) is not None
+    }
+    wanted += [Wanted(**each.model_dump() | overrides) for each in settings.sources]
     caps = Caps(settings.recording.max_age, settings.recording.max_size)
     play = listings.LOOPED if loop else listings.PLAYED if live else None
     how = Options(wishes, settings.workers, caps if caps.size else None, settings.retention, play)

@@ -1,6 +1,7 @@
 """Standing queries, the alerts that they have raised, and those that still wait for a webhook."""
 
 import json
+import time
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
@@ -55,7 +56,7 @@ def add(txn: Transaction, watch: Watch, run: int, hit: Hit) -> None:
     message = json.dumps({"id": number, **hit.as_dict(), "watch": watch.id}).encode()
     txn.alerts.put(_key(number), number_key(run) + message)
     if watch.webhook:
-        txn.outbox.put(number_key(watch.id) + _key(number), b"")
+        txn.outbox.put(number_key(watch.id) + _key(number), records.pack([time.time()]))
 
 
 def after(txn: Transaction, since: int, shown: Callable[[str], bool]) -> Iterator[tuple[int, str | None]]:
@@ -78,11 +79,17 @@ def _messages(
         yield key_number(key), data[NUMBER:].decode() if shown(name) else None
 
 
-def undelivered(txn: Transaction, watch: int) -> tuple[int, bytes | None] | None:
-    """The oldest, and its message if that has not been deleted since."""
-    for key, _ in txn.outbox.items(number_key(watch)):
+class Waiting(NamedTuple):
+    id: int
+    raised: float
+    message: bytes | None  # unless it has been deleted since
+
+
+def undelivered(txn: Transaction, watch: int) -> Waiting | None:
+    """The oldest."""
+    for key, value in txn.outbox.items(number_key(watch)):
         data = txn.alerts.get(key[NUMBER:])
-        return key_number(key[NUMBER:]), data and data[NUMBER:]
+        return Waiting(key_number(key[NUMBER:]), records.unpack(value)[0], data and data[NUMBER:])
     return None
 
 

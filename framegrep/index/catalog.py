@@ -63,8 +63,9 @@ def begin(txn: Transaction, new: Run, packed_plan: bytes) -> tuple[int, Run]:
             and earlier.settings.same_as(new.settings)
         ):
             return number, earlier
-    if (current := run(txn, old.current)) and current.stamp == new.stamp:
-        new = new._replace(arrived=0.0)  # to read it in another way raises no alerts
+    if old.current and (current := run(txn, old.current)) and plan(txn, old.current) == packed_plan:
+        # With the same size and keyframes it was only touched, or is to be read in another way. That is no news.
+        new = new._replace(arrived=0.0) if current.stamp.split(":")[0] == new.stamp.split(":")[0] else new
     number = txn.next_number("run")
     put_run(txn, number, new)
     txn.plans.put(number_key(number), packed_plan)

@@ -21,6 +21,7 @@ class Listing(NamedTuple):
     paused: bool = False
     removed: float = 0.0  # when; a camera's history stays, and a file in a watched folder is not read again
     over_http: bool = False
+    formerly: tuple[str, ...] = ()  # a command line or a config may still use one of its old names
 
     @property
     def live(self) -> bool:

@@ -61,7 +61,7 @@ def _append(txn: Transaction, run: int, record: Run, update: Update, places: dic
     elif update.since > record.duration + 0.001:
         gaps.add(txn, run, record.duration, update.since, update.cause)
     if update.until // 60 > record.duration // 60:
-        txn.minutes.put(time_key(run, record.duration), records.pack([record.sightings, record.tail]))
+        txn.minutes.put(time_key(run, record.duration), records.pack([record.sightings, record.tail, after]))
     tail = {number: sightings.load(txn, sighting_key(run, number)) for number in record.tail}
     count, changed = record.sightings, []
     tracks = {**update.ended, **update.showing}
@@ -100,7 +100,7 @@ def during(txn: Transaction, run: int, start: float, end: float) -> Iterator[tup
     """The sightings of a period, and some around it. Each minute notes those that were open, and the next number."""
     prefix = number_key(run)
     first, tail = next(
-        (records.unpack(data) for _, data in txn.minutes.backwards(prefix, time_key(run, start))), (0, ())
+        (records.unpack(data)[:2] for _, data in txn.minutes.backwards(prefix, time_key(run, start))), (0, ())
     )
     last = next(
         (records.unpack(data)[0] for _, data in txn.minutes.items(prefix, time_key(run, end + LOOK_BACK))), None
@@ -111,6 +111,12 @@ def during(txn: Transaction, run: int, start: float, end: float) -> Iterator[tup
             return
         if data:
             yield key, records.unpack_sighting(data, txn.entries[data[:NUMBER]])
+
+
+def since_alert(txn: Transaction, run: int, alert: int) -> tuple[int, tuple[int, ...]]:
+    """The sightings that a later alert could be about, or follow on: those from a number on, and some before it."""
+    notes = (records.unpack(data) for _, data in txn.minutes.backwards(number_key(run), time_key(run, math.inf)))
+    return next(((first, tail) for first, tail, last in notes if last <= alert), (0, ()))
 
 
 def expire(database: Database, run: int, before: float) -> None:

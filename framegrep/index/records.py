@@ -43,6 +43,7 @@ class Run(NamedTuple):
     began: float = 0.0  # when a live source was added; its `duration` is the Unix time that it has been read to
     expired: int = 0  # how many of its sightings a retention has deleted
     arrived: float = 0.0  # when a file came into a watched folder; only such files raise alerts
+    alert: int = 0  # the last alert id when such a file's latest span had been stored
 
     @property
     def live(self) -> bool:

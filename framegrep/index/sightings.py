@@ -67,7 +67,7 @@ def commit_span(
         recent: dict[bytes, Sighting] = {}
         if record and record.spans_done == span:  # else another indexer was here first
             record, recent = _append(txn, matcher, run, record, end, found)
-            record = record._replace(spans_done=span + 1, damage=record.damage or damage)
+            record = record._replace(spans_done=span + 1, damage=record.damage or damage, alert=readings.last_id(txn))
             catalog.put_run(txn, run, record)
             if record.spans_done == record.spans:
                 catalog.finish(txn, record.source)

@@ -3,19 +3,20 @@
 Both ask the same thing. An appearance has the id of the first reading in which it matched, so it is new only once.
 """
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import groupby
 
-from framegrep.index import catalog, finds, gaps, postings, readings, records, sightings
+from framegrep.index import catalog, finds, gaps, live, postings, readings, records, sightings
 from framegrep.index.appearances import Appearance, Find, grouped
 from framegrep.index.database import Transaction
-from framegrep.index.records import NUMBER, Run, key_number
+from framegrep.index.records import NUMBER, Run, key_number, sighting_key
 from framegrep.index.sightings import Stored
 from framegrep.sighting import Hit, Sighting
 from framegrep.spot.engine import Matcher, Query, Question
 
 Raised = tuple[int, Hit]  # the id of the reading, and what it showed
+MOST_SCANNED = 5000  # sightings; a client that has missed more is answered from the postings
 ALWAYS = ""  # no gram: the key of queries that have none
 
 
@@ -76,15 +77,22 @@ def replay(txn: Transaction, question: Question, after: int, shown: Callable[[st
     """What the query would have raised after that id, going by the sightings as they are stored now."""
     matcher = catalog.matcher(txn)
     query = matcher.prepare(question)
-    lookups = query.lookups()
-    entries = (entry for entry, _ in txn.entries.items()) if lookups is None else postings.candidates(txn, lookups)
-    matching = (entry for entry in entries if any(query.match([txn.entries[entry]])))
-    keys = sorted(key for entry in matching for key in txn.occurrences.values(entry))
-    for run, of_run in groupby(keys, lambda key: key_number(key[:NUMBER])):
-        record = catalog.run(txn, run)
-        if record and (record.live or record.arrived) and shown(record.source):
-            lines = {key: sightings.load(txn, key) for key in of_run}
-            yield from _raised(txn, matcher, question, query, (run, record), lines, after)
+    runs = ((key_number(key), records.unpack_run(data)) for key, data in txn.runs.items())
+    missed = {
+        number: (run, *(live.since_alert(txn, number, after) if run.live else (0, ())))
+        for number, run in runs
+        if (run.live or (run.arrived and run.alert > after)) and shown(run.source)
+    }
+    lookups, filed = query.lookups(), None
+    if lookups is not None and sum(run.sightings - first for run, first, _ in missed.values()) > MOST_SCANNED:
+        filed = sorted(key for entry in postings.candidates(txn, lookups) for key in txn.occurrences.values(entry))
+    for number, (run, first, tail) in missed.items():
+        start, end = sighting_key(number, first), sighting_key(number + 1, 0)
+        later = (key for key, _ in txn.sightings.items(start[:NUMBER], start))
+        keys = [sighting_key(number, each) for each in tail]
+        keys += later if filed is None else filed[bisect_left(filed, start) : bisect_left(filed, end)]
+        lines = {key: sightings.load(txn, key) for key in keys if txn.sightings.get(key)}
+        yield from _raised(txn, matcher, question, query, (number, run), lines, after)
 
 
 def _raised(
@@ -133,5 +141,5 @@ def _showing(txn: Transaction, run: tuple[int, Run], found: Appearance) -> bool:
     number, record = run
     if record.live:
         return found.end >= record.duration - 0.001
-    unfinished = (records.sighting_key(number, each) for each in record.tail if record.spans_done < record.spans)
+    unfinished = (sighting_key(number, each) for each in record.tail if record.spans_done < record.spans)
     return any(found.end >= sightings.load(txn, key).end for key in unfinished if key in found.best.keys)

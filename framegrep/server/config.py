@@ -6,11 +6,12 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import ByteSize, Field, PlainValidator, TypeAdapter, ValidationError
+from pydantic import AfterValidator, ByteSize, Field, PlainValidator, TypeAdapter, ValidationError
 
 from framegrep import timing
-from framegrep.errors import OptionError
+from framegrep.errors import OptionError, SourceError
 from framegrep.server import schema
+from framegrep.service.roster import checked_name
 from framegrep.stream import inputs, ring
 
 Length = Annotated[float, PlainValidator(lambda value: _length(str(value)))]
@@ -23,8 +24,8 @@ class Recording(schema.Strict):
 
 
 class Source(schema.Strict):
-    url: str = Field(min_length=1)
-    name: str | None = None
+    url: Annotated[str, Field(min_length=1), AfterValidator(lambda url: _url(url))]
+    name: Annotated[str, AfterValidator(checked_name)] | None = None
     regions: schema.Regions | None = None
     ignore: schema.Regions | None = None
 
@@ -41,6 +42,15 @@ class Config(schema.Strict):
     retention: Length | None = None
     recording: Recording = Recording()
     sources: list[Source] = Field(default_factory=list)
+
+
+def _url(text: str) -> str:
+    try:
+        if inputs.is_url(text):
+            inputs.is_stream(inputs.split_name(text)[1])
+    except SourceError as error:
+        raise OptionError(str(error)) from None
+    return text
 
 
 def _length(text: str) -> float:

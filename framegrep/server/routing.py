@@ -21,7 +21,7 @@ from framegrep.errors import (
     SourceError,
     internal,
 )
-from framegrep.server.schema import explain
+from framegrep.server.schema import Strict, explain
 
 STATUSES = {
     NotFoundError: 404,
@@ -58,6 +58,8 @@ class Route(NamedTuple):
             given: dict[str, BaseModel] = {}
             if "query" in inputs:
                 given["query"] = inputs["query"].model_validate(_parameters(request, inputs["query"]))
+            elif request.query and self.path.startswith("/api/"):
+                Strict.model_validate(dict(request.query))
             if "body" in inputs:
                 given["body"] = inputs["body"].model_validate_json(await request.read(), strict=True)
             try:

@@ -29,6 +29,7 @@ def explain(error: ValidationError) -> str:
     key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in first["loc"]).lstrip(".")
     known = {"extra_forbidden": "not a known key", "missing": "required"}
     message = known.get(first["type"]) or first["msg"].removeprefix("Value error, ")
+    message = message.removeprefix(f"{key.rpartition('.')[2]}: ")
     return f"{key}: {message[:1].lower()}{message[1:]}" if key else message
 
 

@@ -58,7 +58,7 @@ async def known_name(request: web.Request, given: str) -> str:
 
 async def _described(request: web.Request, name: str | None) -> list[Json]:
     state = request.app[STATE]
-    service, workers = state.service, state.searches if name else state.bulk
+    service, workers = state.service, state.searches if name else state.lists
     stored = {each["name"]: each for each in await workers.call(request, Served.described, name)}
     listed = {each.name: each for each in service.listings if each.live or not each.removed}
     names = [name] if name else sorted({*stored, *listed, *service.files.names})

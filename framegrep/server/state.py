@@ -54,7 +54,7 @@ class State:
         self.service, self.access = service, access
         self.searches, self.frames = Workers(service, 2), Workers(service, 2)
         self.thumbnails, self.bulk = Workers(service, 2, niceness=5), Workers(service, 2, niceness=5, patience=1800)
-        self.clips = Workers(service, 2, niceness=5, patience=1800)
+        self.clips, self.lists = Workers(service, 2, niceness=5, patience=1800), Workers(service, 1)
         self.sockets: set[web.WebSocketResponse] = set()
         self.clients_dropped = 0
 

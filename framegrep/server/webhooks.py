@@ -36,7 +36,7 @@ def checked(url: str) -> str:
 
 
 def masked(url: str, digest: Callable[[str], str]) -> str:
-    return inputs.name_of(url, digest).partition("/")[0]
+    return inputs.without_file(inputs.name_of(url, digest))
 
 
 class Webhooks:
@@ -62,15 +62,15 @@ class Webhooks:
             finally:
                 await cancel(senders.values())
 
-    def _next(self, watch: Watch) -> tuple[int, bytes | None] | None:
+    def _next(self, watch: Watch) -> alerts.Waiting | None:
         with self._service.database.read() as txn:
             return alerts.undelivered(txn, watch.id)
 
     async def _send_all(self, session: aiohttp.ClientSession, watch: Watch) -> None:
         while waiting := self._next(watch):
-            number, message = waiting
-            if message:
-                await self._send(session, watch, number, message)
+            number = waiting.id
+            if waiting.message:
+                await self._send(session, watch, waiting)
             try:
                 await asyncio.to_thread(
                     self._service.database.write, partial(alerts.delivered, watch=watch.id, alert=number)
@@ -79,10 +79,11 @@ class Webhooks:
                 log.error("%s", error)
                 return
 
-    async def _send(self, session: aiohttp.ClientSession, watch: Watch, number: int, message: bytes) -> None:
+    async def _send(self, session: aiohttp.ClientSession, watch: Watch, waiting: alerts.Waiting) -> None:
+        number, raised, message = waiting
         url = yarl.URL(urls.escaped(watch.webhook or ""), encoded=True)
         headers = {"Content-Type": "application/json", "User-Agent": "framegrep", "Idempotency-Key": str(number)}
-        pause, refusals, began = FIRST_PAUSE, 0, time.monotonic()
+        pause, refusals = FIRST_PAUSE, 0
         while watch.id in self._service.alerts.watches:
             try:
                 async with session.post(url, data=message, headers=headers, allow_redirects=False) as response:
@@ -94,7 +95,7 @@ class Webhooks:
             except (aiohttp.ClientError, TimeoutError, ValueError) as error:
                 trouble = f"cannot be reached ({type(error).__name__})"  # its text holds the URL
             self.counts["failed"] += 1
-            if refusals == REFUSED_TRIES or time.monotonic() - began > PATIENT_SECONDS:
+            if refusals == REFUSED_TRIES or time.time() - raised > PATIENT_SECONDS:
                 self.counts["abandoned"] += 1
                 log.error("the webhook of standing query %d %s; alert %d is not delivered", watch.id, trouble, number)
                 return

@@ -8,7 +8,7 @@ from collections import Counter
 from framegrep.errors import FramegrepError, internal
 from framegrep.index import catalog, live
 from framegrep.index.database import Database
-from framegrep.index.listings import LOOPED, Listing
+from framegrep.index.listings import LOOPED, STREAM, Listing
 from framegrep.index.sightings import Write
 from framegrep.stream import jobs, ring
 from framegrep.stream.pool import Pool
@@ -51,9 +51,9 @@ class Camera:
                 return
         pool, writer = Pool(1, patience=SILENT_SECONDS), live.Writer(self.run, self._write)
         recording = (ring.folder(self._database.path, self.run), self._caps) if self._caps else None
-        job = jobs.Watch(
-            self.listing.location, record.settings, record.duration, self.listing.kind == LOOPED, recording
-        )
+        kind, unread = self.listing.kind, record.duration == record.began
+        how = record.settings, record.duration, unread, kind != STREAM, kind == LOOPED, recording
+        job = jobs.Watch(self.listing.location, *how)
 
         async def receive(message: jobs.Health | live.Update) -> None:
             if isinstance(message, live.Update):

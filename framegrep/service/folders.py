@@ -41,15 +41,16 @@ class Scanner:
     def scan(self, roots: list[Listing], exceptions: Iterable[Listing]) -> dict[str, Found]:
         """`exceptions` are files and folders within the roots that have settings of their own, or were removed."""
         own, now = {each.name: each for each in exceptions}, time.monotonic()
-        removed = [each for each in own.values() if each.removed and each.kind == FOLDER]
+        folders = [each.name for each in own.values() if each.removed and each.kind == FOLDER]
         found: dict[str, Found] = {}
         seen = {}
         # Inner ones come later, and their settings win.
         for root in sorted(roots, key=lambda each: len(each.name)):
+            removed = [folder for folder in folders if listings.inside(folder, root.name)]
             for item in self._items(root):
                 listing = own.get(item.name, root)
-                gone = max([listing.removed, *(f.removed for f in removed if listings.inside(item.name, f.name))])
-                if gone and (isinstance(item, Failure) or item.touched <= gone):
+                forgotten = listing.removed and (isinstance(item, Failure) or item.written <= listing.removed)
+                if forgotten or any(listings.inside(item.name, folder) for folder in removed):
                     continue
                 ready = False
                 if isinstance(item, Input):

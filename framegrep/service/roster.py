@@ -61,8 +61,9 @@ def change(txn: Transaction, name: str, changes: dict[str, Any]) -> Listing:
             raise OptionError("url: not the URL of a stream")
         new = new._replace(location=url, kind=STREAM)
     if renamed != name:
-        if listings.get(txn, _checked_name(renamed)) or catalog.source(txn, renamed):
+        if listings.get(txn, checked_name(renamed)) or catalog.source(txn, renamed):
             raise ConflictError(f"name: {renamed} is another source's")
+        new = new._replace(formerly=(*new.formerly, name))
         listings.delete(txn, name)
         catalog.rename_live(txn, name, renamed)
         for watch in alerts.watches(txn):
@@ -77,6 +78,7 @@ def _listing(txn: Transaction, wanted: Wanted, play: str | None) -> Listing:
     default = inputs.name_of(location, digest)
     if inputs.is_url(location):
         kind = STREAM if _is_stream(location) else play or FILE
+        default = inputs.without_file(default) if kind != FILE else default
     elif not location or not os.path.isabs(default):  # noqa: PTH117
         raise OptionError("url: neither a path nor a URL such as rtsp://host/stream")
     else:
@@ -88,8 +90,10 @@ def _listing(txn: Transaction, wanted: Wanted, play: str | None) -> Listing:
         elif name:
             raise OptionError("name: a file or a folder is known by its path")
     # A camera that has been renamed is still that camera.
-    same = (each.name for each in listings.every(txn) if each.live and (each.location, each.kind) == (location, kind))
-    return Listing(_checked_name(name) if name else next(same, default), location, kind, time.time())
+    same = [each for each in listings.every(txn) if each.live and (each.location, each.kind) == (location, kind)]
+    if name and not listings.get(txn, checked_name(name)):
+        name = next((each.name for each in same if name in each.formerly), name)
+    return Listing(name or (same[0].name if same else default), location, kind, time.time())
 
 
 def _is_stream(url: str) -> bool:
@@ -99,7 +103,7 @@ def _is_stream(url: str) -> bool:
         raise OptionError(f"url: {error}") from None
 
 
-def _checked_name(name: str) -> str:
+def checked_name(name: str) -> str:
     if not (0 < len(name) <= LONGEST_NAME and name.isprintable() and name == name.strip()) or "/" in name:
         raise OptionError(f"name: give up to {LONGEST_NAME} printable characters, without a / or spaces at the ends")
     return name

@@ -40,7 +40,7 @@ class Camera:
         self._cause = gaps.NOT_RUNNING  # of the break before `since`
         self._break: str | None = gaps.NOT_RUNNING  # the cause of one that is under way
         self._best: dict[int, float] = {}  # of each track, the time of the frame that was last told
-        self._updated = self._told = self._framed = self._lag = 0.0
+        self._updated = self._told = self._framed = self._lag = self._step = 0.0
         self._frameless = self._frames = self._dropped = 0
         self._backlog: tuple[float, float] | None = None  # a wait that was far behind, and when it was seen
         self._skipping = False
@@ -106,16 +106,18 @@ class Camera:
 
     def _show(self, picture: DecodedPicture, waited: float) -> None:
         before = self._picture
-        if before and picture.time - before.end > LONGEST_UNSEEN + 4 * (before.end - before.time):
-            self._break = self._break or gaps.OFFLINE
+        if before:
+            usual, self._step = self._step, picture.time - before.time
+            if self._step > LONGEST_UNSEEN + 2 * usual:
+                self._break = self._break or gaps.OFFLINE
         if before and not self._break:
             before.end = picture.time
         if not self._tracker.takes(picture):
             self._look(last=True, force=True)
             self._tracker = self._new_tracker()
+        elif self._break and self._until > self._since:
+            self._update(force=True)
         if self._break:
-            if before and self._until > self._since:
-                self._update(force=True)
             self._since, self._cause, self._break = picture.time, self._break, None
             self._until = self._looked = picture.time
         self._picture, due = picture, self._tracker.hold(picture)

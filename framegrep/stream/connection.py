@@ -13,7 +13,7 @@ import av
 from av.container import InputContainer
 
 from framegrep.errors import SourceError, cause
-from framegrep.stream import srt, urls
+from framegrep.stream import jobs, srt, urls
 from framegrep.stream.inputs import is_url
 from framegrep.stream.media import NOT_MEDIA, as_fraction, frame_rate, main_stream
 from framegrep.stream.packets import Header, Packet
@@ -22,7 +22,7 @@ from framegrep.stream.wallclock import WallClock
 
 OPEN_SECONDS = 4.0  # short, so that a camera that has come back is not kept waiting by an attempt that it never saw
 LEAST_PATIENCE, MOST_PATIENCE = 2.5, 40.0  # seconds without video, before connecting again
-HLS_PATIENCE = 12.0
+HLS_PATIENCE = 30.0  # segments may be long; a playlist that stands still is noticed sooner, by the options below
 KEYFRAME_SECONDS = 60.0  # some cameras send one that rarely while nothing moves
 LONGEST_PAUSE = 10.0  # in a file that is played; a longer one is a break in its clock
 
@@ -37,6 +37,7 @@ HTTP = {
     "protocol_whitelist": "http,https,tcp,tls,crypto,httpproxy",
 }
 HTTP |= {"format_whitelist": "hls,mpjpeg,mjpeg,jpeg_pipe,mpegts,flv,live_flv,mov,matroska,aac,mp3,ac3,webvtt"}
+HTTP |= {"m3u8_hold_counters": "4"}  # reloads without a new segment, as after a restart that began its numbers again
 UNSTAMPED = ("mpjpeg", "mjpeg", "jpeg_pipe")  # FFmpeg makes up 25 frames a second for these
 
 
@@ -55,21 +56,25 @@ class _Raw(NamedTuple):
 class Source:
     """Connects, and carries over to the next connection what it has learned."""
 
-    def __init__(self, location: str, floor: float) -> None:
-        self._location, self._floor = location, floor
+    def __init__(self, job: jobs.Watch) -> None:
+        location, self._floor, self._play, self._unread = job.location, job.floor, job.play, job.unread
+        self._location = location
         self._bursts = ".m3u8" in location.lower() and is_url(location)
         self._patience = HLS_PATIENCE if self._bursts else LEAST_PATIENCE
         self._keyframes: deque[int] = deque(maxlen=100)
-        self.finite = False  # a file or a finished playlist, which is played at its own pace
+        self._finite = False  # a file or a finished playlist, which is played at its own pace
 
     def receive(self) -> Iterator[Header | Arrival]:
-        """A header, and the packets from a keyframe on. Ends only if the source is finite; else raises the cause."""
+        """A header, and the packets from a keyframe on. Ends only with a file that is played; else raises the cause."""
         try:
             with ExitStack() as stack:
                 container = self._open(stack)
                 stream = main_stream(container)
                 self._bursts = container.format.name == "hls"
-                self.finite = not is_url(self._location) or bool(container.duration)
+                self._finite = bool(container.duration)
+                # A camera that stops may close its playlist, whose old segments are no news.
+                if self._finite and not (self._play or self._unread):
+                    raise SourceError("it has ended, and is no longer live")
                 yield from self._timed(stream, self._from_keyframe(self._packets(container, stream)))
         except av.FFmpegError as error:
             # Its text holds the URL.
@@ -77,7 +82,7 @@ class Source:
             unknown = isinstance(error, av.InvalidDataError | ValueError)
             reason = "no video came in time" if silent else "not a video stream" if unknown else cause(error)
             raise SourceError(reason.replace("Server returned", "the camera answered")) from None
-        if not self.finite:
+        if not (self._play and self._finite):
             raise SourceError("the stream ended")
 
     def _open(self, stack: ExitStack) -> InputContainer:
@@ -95,6 +100,8 @@ class Source:
         options = PROBE | {"rtsp": RTSP, "rtmp": RTMP, "http": HTTP}[scheme.removesuffix("s")] | {"tls_verify": "1"}
         if (authorities := ssl.get_default_verify_paths().cafile) and os.path.exists(authorities):
             options["ca_file"] = authorities
+        if self._bursts:
+            options["rw_timeout"] = str(round(OPEN_SECONDS * 1e6))
         timeout = max(OPEN_SECONDS, self._patience), self._patience
         return stack.enter_context(av.open(urls.escaped(self._location), "r", options=options, timeout=timeout))
 
@@ -111,7 +118,7 @@ class Source:
                     arrival, longest, count = time.time(), max(longest, now - last), count + 1
                     yield _Raw(arrival if container.format.name in UNSTAMPED else stamp, arrival, now, packet)
                     last = time.monotonic()
-                elif now - last > self._patience:
+                elif packet.size and now - last > self._patience:
                     raise SourceError("it sends sound but no video")
         finally:
             silent = time.monotonic() - last >= 0.9 * self._patience
@@ -124,7 +131,7 @@ class Source:
     def _from_keyframe(self, packets: Iterator[_Raw]) -> Iterator[_Raw]:
         began, joined = time.monotonic(), False
         for raw in packets:
-            if raw.packet.is_keyframe and self._bursts and not self.finite:
+            if raw.packet.is_keyframe and self._bursts and not self._finite:
                 # A playlist that has stopped offers its last segment to each new connection.
                 mark = hash((raw.stamp, bytes(raw.packet)))
                 joined = joined or mark not in self._keyframes
@@ -137,7 +144,7 @@ class Source:
                 raise SourceError(f"it sent no keyframe in {KEYFRAME_SECONDS:g} s")
 
     def _timed(self, stream: av.VideoStream, packets: Iterator[_Raw]) -> Iterator[Header | Arrival]:
-        packets = _paced(packets) if self.finite else packets
+        packets = _paced(packets) if self._finite else packets
         pause, burst, reading = (0.3, 30.0, 4.0) if self._bursts else (0.015, 1.0, 0.0)
         rush: list[_Raw] = []
         for raw in packets:
@@ -147,6 +154,7 @@ class Source:
         if not rush:
             return
         clock = WallClock([raw[:2] for raw in rush], self._floor, burst)
+        self._unread = False
         yield self._header(stream, rush[0].packet)
         held_until = time.monotonic()
         for stamp, arrival, came, packet in itertools.chain(rush, packets):
@@ -158,7 +166,7 @@ class Source:
         context, turned = stream.codec_context, None
         with suppress(av.FFmpegError, IndexError):
             # Only the container's own decoder tells how a file is to be turned.
-            turned = orientation([*context.decode(first), *context.decode(None)][0]) if self.finite else None
+            turned = orientation([*context.decode(first), *context.decode(None)][0]) if self._finite else None
         aspect = as_fraction(stream.sample_aspect_ratio).as_integer_ratio()
         size, step = (context.width, context.height), min(1 / frame_rate(stream), 0.1)
         return Header(time.time(), context.name, bytes(context.extradata or b""), size, aspect, turned, max(step, 0.01))

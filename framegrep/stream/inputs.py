@@ -34,8 +34,9 @@ class Input(NamedTuple):
     size: int = 0
     stamp: str = ""  # of a URL, only its server knows
     inode: int = 0
+    written: float = 0.0
     touched: float = 0.0  # when it was last written or moved
-    arrived: float = 0.0  # the same, if that makes it news in a watched folder
+    arrived: float = 0.0  # when it came into a watched folder, if it is news there
 
 
 def is_url(location: str) -> bool:
@@ -58,8 +59,15 @@ def name_of(given: str, digest: Digest) -> str:
     except ValueError:
         url, host = urlsplit(""), None
     file = PurePosixPath(unquote(url.path))
-    shown = f"/{file.name}" if host and file.suffix.lower() in MEDIA_SUFFIXES else ""
+    shown = (
+        f"/{file.name}" if host and url.scheme in ("http", "https") and file.suffix.lower() in MEDIA_SUFFIXES else ""
+    )
     return f"{host or 'url'}-{digest(parts['url'])}{shown}"
+
+
+def without_file(name: str) -> str:
+    """A URL's name, for one that may not be a file's: what looks like a file name may be a stream key."""
+    return name.partition("/")[0]
 
 
 def split_name(given: str) -> tuple[str | None, str]:
@@ -67,7 +75,7 @@ def split_name(given: str) -> tuple[str | None, str]:
     if parts := _URL.fullmatch(given):
         return parts["name"], parts["url"]
     name, _, path = given.partition("=")
-    return (name, path) if path and os.sep not in name and not os.path.lexists(given) else (None, given)
+    return (name, path) if path and not re.search("[/:@]", name) and not os.path.lexists(given) else (None, given)
 
 
 def is_stream(url: str) -> bool:
@@ -122,7 +130,7 @@ def _file(path: str) -> Input | Failure:
     if not stat.S_ISREG(status.st_mode):
         return Failure(path, "not a regular file")
     return (
-        Input(path, path, status.st_size, stamp_of(status), status.st_ino, status.st_ctime)
+        Input(path, path, status.st_size, stamp_of(status), status.st_ino, status.st_mtime, status.st_ctime)
         if status.st_size
         else Failure(path, "the file is empty")
     )

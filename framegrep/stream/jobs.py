@@ -54,6 +54,8 @@ class Watch(NamedTuple):
     location: str
     settings: Settings
     floor: float  # it has been read to this time
+    unread: bool  # it never has been
+    play: bool  # it is a file
     loop: bool
     recording: tuple[Path, Caps] | None
 

@@ -25,9 +25,9 @@ class Receiver:
     def __init__(self, job: jobs.Watch) -> None:
         self.items: queue.SimpleQueue[Header | Arrival | Lost] = queue.SimpleQueue()
         self.recording_error: str | None = None
-        self._source, self._loop = Source(job.location, job.floor), job.loop
+        self._source, self._loop = Source(job), job.loop
         self._recorder = Recorder(*job.recording) if job.recording else None
-        self._is_file = not is_url(job.location)
+        self._is_file = job.play and not is_url(job.location)
         self._useless: Header | None = None
         threading.Thread(target=self._run, daemon=True).start()
 

@@ -36,7 +36,7 @@ def _library() -> ctypes.CDLL:
 class Caller(io.RawIOBase):
     """A connection to a listener. It reads as a file that ends when the sender stops or falls silent."""
 
-    _socket = None
+    _socket, _ended = None, False
 
     def __init__(self, url: str, patience: float) -> None:
         self._srt = _library()
@@ -66,9 +66,9 @@ class Caller(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        if not self._left:
+        if not self._left and not self._ended:
             size = self._srt.srt_recvmsg(self._socket, self._message, LARGEST_MESSAGE)
-            self._left = self._message.raw[: max(size, 0)]
+            self._left, self._ended = self._message.raw[: max(size, 0)], size <= 0  # FFmpeg would ask, and wait, again
         data, self._left = self._left[: len(buffer)], self._left[len(buffer) :]
         buffer[: len(data)] = data
         return len(data)

@@ -20,16 +20,23 @@ def split(url: str) -> tuple[str, str, str, str]:
     for start in (0, *(at.end() for at in re.finditer("@", text))):
         login, host = text[: max(start - 1, 0)], _HOST.match(text, start)
         if host and not re.search("[/?#]", login.partition(":")[0]):
-            name, rest = host["host"], text[host.end() :]
-            likely = 4 if _ADDRESS.fullmatch(name) else 2 * ("." in name) + bool(host["port"] or rest[:1] == "/")
-            in_query = re.search(r"/.*\?.*=", login) is not None
-            readings.append((likely - 2 * in_query, not in_query, start, login, host[0], rest))
+            rest = text[host.end() :]
+            readings.append((_likelihood(login, host["host"], bool(host["port"]), rest), login, host[0], rest))
     if not readings:
         raise SourceError("not a valid URL: it needs a host, and digits for its port")
-    *_, login, address, rest = max(readings)
+    (best, login, address, rest), *others = sorted(readings, reverse=True)
+    if any(other[0] == best for other in others):  # a guess could send the password to a stranger
+        raise SourceError("not a valid URL: its host is unclear; in the password and path, write @ as %40 and / as %2F")
     if (port := address.rpartition("]")[2].partition(":")[2]) and not 0 < int(port) < 1 << 16:
         raise SourceError("not a valid URL: its port must be from 1 to 65535")
     return scheme.lower(), quote(_STRAY_PERCENT.sub("%25", login), safe=":%", errors="surrogateescape"), address, rest
+
+
+def _likelihood(login: str, host: str, port: bool, rest: str) -> int:
+    dotted = "." in host.strip(".")
+    own = 6 if _ADDRESS.fullmatch(host) else 2 * dotted + (port or rest[:1] == "/") + (dotted and port)
+    odd = re.search(r"/.*\?.*=", login), rest[:1] == "#", re.match(r"[^=]*@[\w.-]+:\d+(/|$)", rest)
+    return own - 2 * sum(map(bool, odd))
 
 
 def escaped(url: str) -> str:

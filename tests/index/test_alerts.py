@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import framegrep
-from framegrep.index import catalog, listings, live, readings, standing
+from framegrep.index import catalog, listings, live, readings, sightings, standing
 from framegrep.index.listings import Listing
 from framegrep.service.alerts import numbered
 from framegrep.spot.engine import Question
@@ -163,3 +163,15 @@ def test_alerts_are_the_hits_and_a_replay_is_what_was_sent(tmp_path_factory, cap
         assert sorted(each[1:] for each in sent) == sorted(hits)
         for count, since in enumerate([0, *(number for number, _, _ in sent)]):
             assert feed.replay(since) == sent[count:]
+
+
+@pytest.mark.parametrize("most", [0, 5000])
+def test_a_replay_reads_only_what_was_missed(library, monkeypatch, most):
+    feed = Feed(library, "dock")
+    for n in range(100):
+        feed.show(30 * n + 2, {n: (f"dock {n}", 30 * n + 1)})
+    loaded, load = [], sightings.load
+    monkeypatch.setattr(standing, "MOST_SCANNED", most)
+    monkeypatch.setattr(sightings, "load", lambda txn, key: loaded.append(key) or load(txn, key))
+    assert [start - ZERO for _, _, start in feed.replay(feed.alerts[97][0])] == [2941, 2971]
+    assert len(loaded) < 10

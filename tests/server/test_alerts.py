@@ -111,6 +111,10 @@ def test_only_a_file_that_arrives_whole_after_the_watch_raises_alerts(tmp_path, 
         served.wait_for(folder / "old.mp4", "indexed")
         served.ask("PATCH /api/sources", {"ignore": [[0, 0, 480, 150]]}, name=folder / "new.mp4")
         until(lambda: len(served.get("/api/search", q="gate 12", source="new.mp4")["hits"]) == 1)
+        (folder / "old.mp4").touch()
+        (folder / "shoot").rename(folder / "moved")
+        served.wait_for(folder / "moved/marker.mp4", "indexed")
+        served.wait_for(folder / "old.mp4", "indexed")
         assert len(served.get("/api/alerts")["alerts"]) == 4
         assert served.ask("DELETE /api/sources", name=folder / "old.mp4").status == 204
     with Served(tmp_path / "db") as served:

@@ -1,12 +1,17 @@
 """Live sources, through a real server."""
 
 import base64
+import functools
+import http.server
+import itertools
 import os
 import signal
 import stat
+import threading
 import time
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -66,7 +71,7 @@ def test_a_camera_that_is_late_drops_freezes_jumps_and_loses_its_worker(mediamtx
     with (
         Mjpeg(Scene("other")) as other,
         Served(tmp_path / "db", f"cam={camera_url}", f"other={other.url}") as served,
-        served.alerts(q=["dock", "truck"]) as socket,
+        served.alerts(q=["dock", *(f"truck {number}" for number in range(1, 5))]) as socket,
     ):
 
         def shows(number):
@@ -74,7 +79,7 @@ def test_a_camera_that_is_late_drops_freezes_jumps_and_loses_its_worker(mediamtx
             served.wait_for("cam", "live")
             shown = scene.show("LOADING DOCK", *[""] * (number % 2), f"TRUCK {number}")
             alert = receive(socket)
-            assert (alert["query"], alert["text"][-1]) == ("truck", str(number))
+            assert alert["query"] == f"truck {number}"
             assert shown - 1 < alert["start"] <= time.time()
 
         served.wait_for("other", "live")
@@ -192,3 +197,46 @@ def test_sources_are_changed_and_survive_a_restart(tmp_path, run):
             assert (served.get("/api/sources")["sources"], served.get("/api/alerts")["alerts"]) == ([], [])
             until(lambda: not list(db.rglob("*.rec")))
     run("check", "--db", db)
+
+
+def test_a_camera_may_return_at_another_size_and_keeps_a_new_name(tmp_path):
+    with Mjpeg(Scene("first")) as camera:
+        given = f"gate={camera.url}", camera.url + "/KEY123.flv"
+        with Served(tmp_path, *given) as served:
+            served.ask("POST /api/watches", {"query": "second", "source": "gate"})
+            served.wait_for("gate", "live")
+            camera.garbled = True
+            served.wait_for("gate", "offline")
+            camera.scene, camera.garbled = Scene("second", size=(480, 270)), False
+            until(lambda: served.get("/api/alerts")["alerts"])
+            assert served.ask("PATCH /api/sources", {"name": "door"}, name="gate").status == 200
+            assert "KEY123" not in served.log + str(served.get("/api/sources"))
+        with Served(tmp_path, given[0]) as served:
+            assert [each["name"] for each in served.get("/api/sources")["sources"]] == ["door"]
+            assert served.get("/api/watches")["watches"][0]["source"] == "door"
+
+
+def test_a_playlist_that_ends_is_not_replayed_and_is_read_when_it_starts_again(tmp_path):
+    def broadcast(words):
+        with av.open(str(tmp_path / "live.m3u8"), "w", options={"hls_time": "1", "hls_list_size": "9"}) as output:
+            stream = output.add_stream("libx264", 10, {"g": "10", "preset": "ultrafast", "tune": "zerolatency"})
+            stream.codec_context.width, stream.codec_context.height = 640, 360
+            for count in itertools.count():
+                output.mux(stream.encode(av.VideoFrame.from_ndarray(Scene(words).image, format="bgr24")))
+                time.sleep(0.1)
+                if count > 600 or (count > 30 and served.get("/api/search", q=words)["hits"]):
+                    return
+
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as web:
+        threading.Thread(target=web.serve_forever, daemon=True).start()
+        with Served(tmp_path / "db", f"cam=http://127.0.0.1:{web.server_port}/live.m3u8") as served:
+            served.wait_for("cam", "offline")
+            broadcast("Gate 12")
+            until(lambda: "no longer live" in served.log)
+            broadcast("Gate 77")
+            assert [hit["text"][-2:] for hit in served.get("/api/search", q="gate", sort="time")["hits"]] == [
+                "12",
+                "77",
+            ]
+        web.shutdown()

@@ -103,6 +103,7 @@ def test_frame_media_and_clip(served, tmp_path):
         ("GET /api/clip?source=harbour.mp4&start=5&end=4", None, 400, "end"),
         ("GET /api/clip?source=harbour.mp4&start=0&end=9999", None, 400, "end"),
         ("GET /api/clip?source=harbour.mp4&start=50&end=60", None, 404, "start"),
+        ("GET /api/sources?bogus=1", None, 400, "bogus"),
         ("GET /ws/alerts?since=x", None, 400, "since"),
         ("GET /ws/alerts?q=...", None, 400, "q"),
         ("POST /api/sources", {}, 400, "url"),
@@ -207,6 +208,8 @@ def test_config_as_windows_saves_it(tmp_path):
         ('[recording]\nmax_size = "lots"', "recording.max_size: "),
         ('[[sources]]\nname = "a"', "sources[0].url: required"),
         ('[[sources]]\nurl = "rtsp://a:hunter2@b"\nregions = [[1, 2, 3]]', "sources[0].regions[0]"),
+        ('[[sources]]\nurl = "rtsp://a:hunter2"', "sources[0].url: not a valid URL"),
+        ('[[sources]]\nurl = "x"\nname = "a/b"', "sources[0].name: give up to"),
         ("token = hunter2", "line 1"),
     ],
 )

@@ -30,7 +30,7 @@ def test_under_overload_frames_are_passed_over_counted_and_on_record(tmp_path, m
             time.sleep(4)
         messages.append(message)
 
-    Camera(jobs.Watch(str(path), settings, 0, False, None), spotter, matcher, send).run()
+    Camera(jobs.Watch(str(path), settings, 0, True, True, False, None), spotter, matcher, send).run()
     updates, health = ([each for each in messages if isinstance(each, kind)] for kind in (Update, jobs.Health))
     zero = updates[0].since
     starts = {matcher.text(each.evidence.content): each.start - zero for u in updates for each in u.showing.values()}

@@ -24,7 +24,9 @@ def test_any_password_reaches_its_host_and_not_the_name(password, address, rest)
 @pytest.mark.parametrize(
     ("typed", "meant"),
     [
-        ("rtsp://admin:123/abc@cam/live", "rtsp://admin:123%2Fabc@cam/live"),
+        ("rtsp://admin:123/abc@cam.lan/live", "rtsp://admin:123%2Fabc@cam.lan/live"),
+        ("rtsp://admin:p@ss.w#rd@nvr:554/1", "rtsp://admin:p%40ss.w%23rd@nvr:554/1"),
+        ("http://a.example:8080/u/me@example.com/x", "http://a.example:8080/u/me@example.com/x"),
         ("rtsp://admin:p@ss@cam", "rtsp://admin:p%40ss@cam"),
         ("rtsp://admin:p%40ss@cam/1", "rtsp://admin:p%40ss@cam/1"),
         ("rtsp://admin:p@ss.word/x@10.0.0.5/1", "rtsp://admin:p%40ss.word%2Fx@10.0.0.5/1"),
@@ -40,7 +42,14 @@ def test_escaping(typed, meant):
 
 
 @pytest.mark.parametrize(
-    "url", ["rtsp://admin:hunter2", "rtsp://admin:hunter2@", "rtsp://a:hunter2@cam:99999", "rtsp://"]
+    "url",
+    [
+        "rtsp://admin:hunter2",
+        "rtsp://admin:hunter2@",
+        "rtsp://a:hunter2@s.w/d@nvr:554/1",
+        "rtsp://a:hunter2@cam:99999",
+        "rtsp://",
+    ],
 )
 def test_bad_url_is_refused_without_being_repeated(url):
     with pytest.raises(SourceError, match="not a valid URL") as error:
