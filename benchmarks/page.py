@@ -9,25 +9,20 @@ its hits are ranked. The lines have no video, so no pictures are decoded.
 import argparse
 import itertools
 import random
-import re
 import shutil
 import statistics
-import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.cost import FRAMEGREP
 from benchmarks.search import fill
 from footage.labelled import Author
 from framegrep.index.database import Database
+from harness.serving import Served
 
 KEY_MS = 200  # 60 words a minute
 PATIENCE_MS = 30_000
-INDEXED = 3  # letters; the page holds back shorter queries until Enter is pressed
 
 # The list is busy until the latest search is drawn. A task that is set in the next frame runs once that is painted.
 STOPWATCH = """() => {
@@ -58,17 +53,6 @@ def prepared(folder: Path, lines: list[str]) -> Path:
         database.close()
         unfinished.rename(path)
     return path
-
-
-@contextmanager
-def serving(db: Path) -> Iterator[str]:
-    command = [*FRAMEGREP, "serve", "--port", "0", "--model", "builtin", "--db", str(db)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            urls = (url for line in server.stderr or () for url in re.findall(r"serving on (\S+)", line))
-            yield next(urls, None) or sys.exit("the server did not start")
-        finally:
-            server.terminate()
 
 
 def typed(page: Page, query: str) -> list[float]:
@@ -108,16 +92,16 @@ def main() -> None:
         "a word, by its frequency": [line.split()[0] for line in chance.sample(lines, options.queries)],
         "two words": [" ".join(line.split()[1:3]) for line in chance.sample(lines, options.queries)],
     }
-    with serving(prepared(options.cache, lines)) as url, sync_playwright() as playwright:
+    with Served(prepared(options.cache, lines)) as served, sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page()
-        page.goto(url)
+        page.goto(served.url)
         page.get_by_text("Find any word").wait_for()
         page.evaluate(STOPWATCH)
         typed(page, stored[0])  # the first search loads the matcher
         for name, queries in kinds.items():
             times = [typed(page, query) for query in queries]
             print(f"{name}:")
-            report("each key, from the third on", [time for each in times for time in each[INDEXED - 1 : -1]])
+            report("each key", [time for each in times for time in each[:-1]])
             report("the last key, until ranked", [each[-1] for each in times])
 
 

@@ -3,7 +3,7 @@
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
@@ -70,6 +70,11 @@ class Table:
                 if not value.startswith(prefix):
                     return
                 yield value
+
+    def many(self, keys: Iterable[bytes]) -> list[tuple[bytes, bytes]]:
+        """All the values of these keys in a set table, far faster than one by one."""
+        pairs: list[tuple[bytes, bytes]] = self._txn.cursor(db=self._db).getmulti(keys, dupdata=True)
+        return pairs
 
     def count(self, key: bytes) -> int:
         cursor = self._txn.cursor(db=self._db)

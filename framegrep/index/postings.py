@@ -10,6 +10,7 @@ from framegrep.spot.engine import Lookup, Matcher
 
 # Reading this many postings costs about as much as matching one candidate.
 POSTINGS_PER_CANDIDATE = 100
+ALIKE = 1.2
 
 
 def posting(weight: float, entry: bytes) -> bytes:
@@ -65,6 +66,8 @@ def candidates(txn: Transaction, lookups: Iterable[Lookup]) -> set[bytes]:
 
 
 def _in_any(txn: Transaction, grams: Sequence[str], depth: int | None) -> set[bytes]:
+    if depth is None:
+        return {value[1:] for _, value in txn.postings.many([gram.encode() for gram in grams])}
     return {value[1:] for gram in grams for value in islice(txn.postings.values(gram.encode()), depth)}
 
 
@@ -77,7 +80,11 @@ def _in_all(txn: Transaction, lookup: Lookup) -> set[bytes]:
         sizes.append((size, clause))
     sizes.sort()
     found = _in_any(txn, sizes[0][1], lookup.depth)
+    read = sizes[0][0]
     for size, clause in sizes[1:]:
+        if size < ALIKE * read and len(found) > POSTINGS_PER_CANDIDATE:
+            continue  # most likely of the same word, so it would rule out next to nothing
+        read = size
         if size > POSTINGS_PER_CANDIDATE * len(found):
             break
         found &= _in_any(txn, clause, lookup.depth)

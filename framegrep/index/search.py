@@ -4,10 +4,11 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
+from heapq import nlargest
 from itertools import groupby
 from typing import NamedTuple
 
-from framegrep.index import catalog, finds, postings, records, sightings
+from framegrep.index import catalog, finds, postings, sightings
 from framegrep.index.appearances import Appearance, Find, appearances
 from framegrep.index.database import Transaction
 from framegrep.index.records import NUMBER, key_number, number_key
@@ -16,6 +17,8 @@ from framegrep.spot.engine import THRESHOLD, Match, Outcome, Question
 
 ORDERS = ("score", "time", "newest")
 FEW_RUNS = 8  # up to this many, each is looked up under an entry instead of filtering all its occurrences
+
+Pairs = Iterable[tuple[bytes, bytes]]  # entries and the keys of their sightings
 
 
 class Scope(NamedTuple):
@@ -51,19 +54,20 @@ class _Search:
     def hits(self, scan: bool) -> list[Hit]:
         lookups = None if scan else self._query.lookups()
         entries = self._txn.entries
-        found = (
-            entries.items() if lookups is None else ((e, entries[e]) for e in postings.candidates(self._txn, lookups))
-        )
+        lazily = cache(lambda entry: self._query.match([entries[entry]]))
         if lookups is not None and self._question.min_score >= THRESHOLD:
             # Nearly all of these match, so with a limit it pays to match only as far as is needed.
-            self._merge_close(found, cache(lambda content: self._query.match([content])))
+            self._merge_close(self._by_source(postings.candidates(self._txn, lookups)), lazily)
+        elif self._question.min_score >= THRESHOLD and self._scope.limit and not scan:
+            self._merge_close(self._everything(), lazily)
         else:
-            matched = ((entry, content, self._query.match([content])) for entry, content in found)
-            kept = [each for each in matched if each[2].matches or each[2].runs_on]
-            outcomes = {content: outcome for _, content, outcome in kept}
-            close = (e[:2] for e in kept if e[2].runs_on or any(match.score >= THRESHOLD for match in e[2].matches))
-            self._merge_close(close, outcomes.__getitem__)
-            self._merge_loose([(m, e, content) for e, content, (ms, _) in kept for m in ms if m.score < THRESHOLD])
+            chosen = None if lookups is None else postings.candidates(self._txn, lookups)
+            contents = entries.items() if chosen is None else ((entry, entries[entry]) for entry in chosen)
+            matched = ((entry, self._query.match([content])) for entry, content in contents)
+            kept = {entry: outcome for entry, outcome in matched if outcome.matches or outcome.runs_on}
+            close = [e for e, (ms, runs_on) in kept.items() if runs_on or any(m.score >= THRESHOLD for m in ms)]
+            self._merge_close(self._by_source(close), kept.__getitem__)
+            self._merge_loose([(m, entry) for entry, (ms, _) in kept.items() for m in ms if m.score < THRESHOLD])
         wanted = ((name, each) for name, found in self._found.items() for each in found if self._wanted(each))
         hits = [finds.hit(self._matcher, self._question.text, name, each) for name, each in wanted]
         hits.sort(key=lambda hit: (hit.source, hit.start, hit.box[1], hit.box[0]))
@@ -71,35 +75,54 @@ class _Search:
             hits.sort(key=lambda hit: -(hit.score if self._scope.order == "score" else hit.start))
         return hits[: self._scope.limit]
 
-    def _merge_close(self, entries: Iterable[tuple[bytes, bytes]], match: Callable[[bytes], Outcome]) -> None:
-        """Source by source, in the order that breaks ties, until no later hit could be among the first."""
-        by_source: dict[str, list[tuple[bytes, bytes]]] = defaultdict(list)
-        for entry, content in entries:
-            for key in self._occurrences(entry):
-                by_source[self._name(key) or ""].append((key, content))
-        settled = 0
-        for name in sorted(by_source):
-            found: list[Find] = []
-            for key, content in by_source[name]:
-                matches, runs_on = match(content)
-                matches = [each for each in matches if each.score >= THRESHOLD]
-                runs_on = runs_on and bool(sightings.following(self._txn, key))
-                if matches or runs_on:
-                    sighting = records.unpack_sighting(self._txn.sightings[key], content)
-                    found += finds.in_lines(self._matcher, [key], [sighting], matches)
-                    if runs_on:
-                        found += finds.running_on(self._txn, self._matcher, self._query, [key], [sighting])
-            self._merge(found)
-            wanted = [each for each in self._found[name] if self._wanted(each)]
-            settled += sum(self._scope.order == "time" or each.best.score == 1 for each in wanted)
-            if self._scope.order != "newest" and settled >= (self._scope.limit or math.inf):
-                return
+    def _by_source(self, entries: Iterable[bytes]) -> dict[str, Pairs]:
+        by_run: dict[bytes, list[tuple[bytes, bytes]]] = defaultdict(list)
+        for pair in self._occurrences(entries):
+            by_run[pair[1][:NUMBER]].append(pair)
+        return {name: pairs for run, pairs in by_run.items() if (name := self._name(run))}
 
-    def _occurrences(self, entry: bytes) -> Iterator[bytes]:
-        runs = self._scope.runs
-        prefixes = map(number_key, runs) if runs is not None and len(runs) <= FEW_RUNS else [b""]
-        for prefix in prefixes:
-            yield from (key for key in self._txn.occurrences.values(entry, prefix) if self._name(key))
+    def _everything(self) -> dict[str, Pairs]:
+        """A source's sightings are read only if the search gets that far."""
+        may_match = cache(lambda entry: self._query.may_beat(self._txn.entries[entry], THRESHOLD - 0.001))
+
+        def of_run(run: bytes) -> Pairs:
+            return ((data[:NUMBER], key) for key, data in self._txn.sightings.items(run) if may_match(data[:NUMBER]))
+
+        return {name: of_run(run) for run, _ in self._txn.runs.items() if (name := self._name(run))}
+
+    def _merge_close(self, by_source: dict[str, Pairs], match: Callable[[bytes], Outcome]) -> None:
+        """Source by source, in the order that breaks ties, until no later hit could be among the first."""
+        order, limit = self._scope.order, self._scope.limit
+        best: list[float] = []  # the scores of the hits that would be returned now
+        for name in sorted(by_source):
+            pairs = list(by_source[name])
+            if order == "score" and len(best) == limit:
+                rivals = (pair for pair in pairs if self._query.may_beat(self._txn.entries[pair[0]], best[-1]))
+                if not any(find.score > best[-1] for find in self._finds(rivals, match)):
+                    continue
+            self._merge(self._finds(pairs, match))
+            if limit and order != "newest":
+                best = nlargest(limit, [*best, *(each.best.score for each in self._found[name] if self._wanted(each))])
+                if len(best) == limit and (order == "time" or best[-1] == 1):
+                    return
+
+    def _finds(self, pairs: Pairs, match: Callable[[bytes], Outcome]) -> Iterator[Find]:
+        for entry, key in pairs:
+            matches, runs_on = match(entry)
+            matches = [each for each in matches if each.score >= THRESHOLD]
+            runs_on = runs_on and bool(sightings.following(self._txn, key))
+            if matches or runs_on:
+                sighting = sightings.load(self._txn, key)
+                yield from finds.in_lines(self._matcher, [key], [sighting], matches)
+                if runs_on:
+                    yield from finds.running_on(self._txn, self._matcher, self._query, [key], [sighting])
+
+    def _occurrences(self, entries: Iterable[bytes]) -> Pairs:
+        """Perhaps also of runs that are not wanted."""
+        runs, table = self._scope.runs, self._txn.occurrences
+        if runs is None or len(runs) > FEW_RUNS:
+            return table.many(sorted(entries))
+        return ((entry, key) for entry in entries for run in runs for key in table.values(entry, number_key(run)))
 
     def _name(self, key: bytes) -> str | None:
         """The source of a sighting, or None if it is not to be seen."""
@@ -122,7 +145,7 @@ class _Search:
                     self._found[name].append(new)
                     self._count += self._wanted(new)
 
-    def _merge_loose(self, loose: list[tuple[Match, bytes, bytes]]) -> None:
+    def _merge_loose(self, loose: list[tuple[Match, bytes]]) -> None:
         """A loose match is other text, so it lengthens no better hit. Best first, until there are enough."""
         loose.sort(key=lambda each: -each[0].score)
         for score, group in groupby(loose, lambda each: round(each[0].score, 3)):
@@ -130,10 +153,9 @@ class _Search:
             if enough or score < self._question.min_score:
                 return
             found: list[Find] = []
-            for match, entry, content in group:
-                for key in self._occurrences(entry):
-                    sighting = records.unpack_sighting(self._txn.sightings[key], content)
-                    found += finds.in_lines(self._matcher, [key], [sighting], [match])
+            for match, entry in group:
+                for key in filter(self._name, (key for _, key in self._occurrences([entry]))):
+                    found += finds.in_lines(self._matcher, [key], [sightings.load(self._txn, key)], [match])
             self._merge(found, loose=True)
 
     def _wanted(self, found: Appearance) -> bool:

@@ -14,7 +14,9 @@ from framegrep.server import calls
 from framegrep.server.access import Access
 from framegrep.service.running import Service
 from framegrep.stream import jobs
-from framegrep.stream.pool import Pool
+from framegrep.stream.pool import Pool, cancel
+
+WORTH_A_RESTART = 1.0  # seconds; to break off work costs its worker, and a new one takes half of this to start
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -32,13 +34,19 @@ class Workers:
         *arguments: P.args,
         **_: P.kwargs,
     ) -> T:
+        """Work for a client that has gone, as when someone types on, is not begun, and is broken off if it is long."""
         async with self._turn:
-            if request is not None and request.transport is None:  # as when someone has typed on
-                raise ConnectionResetError
             service = self._service
-            work = partial(calls.call, service.database.path, service.shown, method, *arguments)
-            answer: list[T] = await self._pool.ask(jobs.Call(work))
-            return answer[0]
+            job = jobs.Call(partial(calls.call, service.database.path, service.shown, method, *arguments))
+            work: asyncio.Task[list[T]] | None = None
+            try:
+                while request is None or request.transport is not None:
+                    work = work or asyncio.create_task(self._pool.ask(job))
+                    if (await asyncio.wait([work], timeout=WORTH_A_RESTART))[0]:
+                        return work.result()[0]
+            finally:
+                await cancel([work] if work else [])
+        raise ConnectionResetError
 
     async def warm(self) -> None:
         await asyncio.gather(*(self.call(None, calls.Served.described, "") for _ in range(self._pool.size)))

@@ -86,6 +86,9 @@ class Query(Protocol):
     def match(self, contents: Sequence[bytes]) -> Outcome:
         """The matches that begin in the first of some adjacent regions and end in the last."""
 
+    def may_beat(self, content: bytes, score: float) -> bool:
+        """False only if no match that begins in this region scores more. It is much cheaper than `match`."""
+
 
 class Matcher(Protocol):
     def prepare(self, question: Question) -> Query:

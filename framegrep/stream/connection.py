@@ -4,7 +4,6 @@ import itertools
 import os
 import ssl
 import time
-from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from typing import Any, NamedTuple
@@ -21,8 +20,9 @@ from framegrep.stream.picture import orientation
 from framegrep.stream.wallclock import WallClock
 
 OPEN_SECONDS = 4.0  # short, so that a camera that has come back is not kept waiting by an attempt that it never saw
-LEAST_PATIENCE, MOST_PATIENCE = 2.5, 40.0  # seconds without video, before connecting again
+LEAST_PATIENCE, MOST_PATIENCE = 2.0, 40.0  # seconds without video, before connecting again
 HLS_PATIENCE = 30.0  # segments may be long; a playlist that stands still is noticed sooner, by the options below
+SEGMENT_PAUSE = 0.3  # packets that come further apart are of different segments
 KEYFRAME_SECONDS = 60.0  # some cameras send one that rarely while nothing moves
 LONGEST_PAUSE = 10.0  # in a file that is played; a longer one is a break in its clock
 
@@ -61,7 +61,7 @@ class Source:
         self._location = location
         self._bursts = ".m3u8" in location.lower() and is_url(location)
         self._patience = HLS_PATIENCE if self._bursts else LEAST_PATIENCE
-        self._keyframes: deque[int] = deque(maxlen=100)
+        self._last_segment: set[int | None] = set()  # its keyframes
         self._finite = False  # a file or a finished playlist, which is played at its own pace
 
     def receive(self) -> Iterator[Header | Arrival]:
@@ -115,7 +115,7 @@ class Source:
                 if packet.stream_index == stream.index and packet.size:
                     given = packet.dts if packet.pts is None else packet.pts
                     stamp = stamp + step if given is None else given * base
-                    arrival, longest, count = time.time(), max(longest, now - last), count + 1
+                    arrival, longest, count = time.time(), max(longest, now - last) * bool(count), count + 1
                     yield _Raw(arrival if container.format.name in UNSTAMPED else stamp, arrival, now, packet)
                     last = time.monotonic()
                 elif packet.size and now - last > self._patience:
@@ -129,15 +129,14 @@ class Source:
                 self._patience = min(max(least, 1.5 * longest), MOST_PATIENCE)
 
     def _from_keyframe(self, packets: Iterator[_Raw]) -> Iterator[_Raw]:
-        began, joined = time.monotonic(), False
+        began, joined, last = time.monotonic(), False, 0.0
         for raw in packets:
-            if raw.packet.is_keyframe and self._bursts and not self._finite:
-                # A playlist that has stopped offers its last segment to each new connection.
-                mark = hash((raw.stamp, bytes(raw.packet)))
-                joined = joined or mark not in self._keyframes
-                self._keyframes.append(mark)
-            else:
-                joined = joined or raw.packet.is_keyframe
+            mark = hash((raw.stamp, raw.packet.size)) if raw.packet.is_keyframe else None
+            # A playlist that has stopped offers its last segment to each new connection.
+            joined = joined or (mark is not None and mark not in self._last_segment)
+            if joined and self._bursts and not self._finite:
+                self._last_segment = (self._last_segment if raw.came - last < SEGMENT_PAUSE else set()) | {mark}
+                last = raw.came
             if joined:
                 yield raw
             elif raw.came - began > KEYFRAME_SECONDS:
@@ -145,7 +144,7 @@ class Source:
 
     def _timed(self, stream: av.VideoStream, packets: Iterator[_Raw]) -> Iterator[Header | Arrival]:
         packets = _paced(packets) if self._finite else packets
-        pause, burst, reading = (0.3, 30.0, 4.0) if self._bursts else (0.015, 1.0, 0.0)
+        pause, burst, reading = (SEGMENT_PAUSE, 30.0, 4.0) if self._bursts else (0.015, 1.0, 0.0)
         rush: list[_Raw] = []
         for raw in packets:
             rush.append(raw)

@@ -37,6 +37,7 @@ class Receiver:
 
     def _run(self) -> None:
         while True:
+            began = time.monotonic()
             try:
                 self._receive()
                 lost = Lost(None, final=not self._loop)
@@ -50,7 +51,8 @@ class Receiver:
             if lost.final:
                 return
             if lost.cause:
-                time.sleep(REFUSED_SECONDS if "401" in lost.cause else RETRY_SECONDS)
+                pause = REFUSED_SECONDS if "401" in lost.cause else RETRY_SECONDS
+                time.sleep(max(began + pause - time.monotonic(), 0))
 
     def _receive(self) -> None:
         header = None

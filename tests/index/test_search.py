@@ -128,3 +128,18 @@ def test_index_returns_what_a_scan_would(lines, random):
                     scanned = search.search(txn, question, search.Scope(), scan=True)
                     assert search.search(txn, question, search.Scope()) == scanned
                     assert search.search(txn, question, search.Scope(limit=2)) == scanned[:2]
+
+
+TEXTS = st.lists(st.sampled_from([*PIECES, "ab", "ab", "Ab", "8", "-", "_"]), min_size=1, max_size=5).map("".join)
+
+
+@given(
+    st.lists(st.tuples(TEXTS, TEXTS), min_size=3, max_size=6), st.sampled_from(["a", "ab", "bab", "rn", "ab 1", "abel"])
+)
+def test_a_limit_gives_the_first_of_all_the_hits(tmp_path_factory, sources, query):
+    with framegrep.open(tmp_path_factory.mktemp("db")) as library:
+        store(library, "0", [seen(f"x{query}x"), seen(f"{query}x", 2, 3)])
+        for number, (upper, lower) in enumerate(sources, 1):
+            store(library, str(number), [seen(upper), seen(lower, y=125)])
+        everything = library.search(query)
+        assert [library.search(query, limit=n) for n in (1, 2, 3)] == [everything[:n] for n in (1, 2, 3)]

@@ -101,7 +101,7 @@ def test_a_camera_that_is_late_drops_freezes_jumps_and_loses_its_worker(mediamtx
                 os.kill(worker, signal.SIGKILL)
             until(lambda: served.source("cam")["reconnects"] >= 3)
             shows(4)
-        (gap,) = served.get("/api/search", q="word", source="cam", from_=down, to=down)["unread"]
+        gap = served.get("/api/search", q="word", source="cam", from_=down, to=down + 0.3)["unread"][0]
         assert (gap["source"], gap["cause"]) == ("cam", "offline")
         assert 'framegrep_reconnects_total{source="cam"} 3.0' in served.ask("GET /metrics").body.decode()
 

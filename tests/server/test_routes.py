@@ -3,6 +3,8 @@
 import json
 import re
 import shutil
+import socket
+import time
 from pathlib import Path
 
 import av
@@ -217,3 +219,15 @@ def test_config_error_names_the_key(text, named):
     with pytest.raises(OptionError, match=re.escape(named)) as error:
         config.parse(text, Path("a.toml"))
     assert "hunter2" not in str(error.value)
+
+
+def test_searches_whose_clients_have_gone_are_broken_off(tmp_path):
+    with framegrep.open(tmp_path) as library:
+        store(library, "a", [seen(f"{'a' * 28}{n}", n / 50, n / 50 + 0.01) for n in range(900)])
+    with Served(tmp_path) as served:
+        # Left to run, each would take minutes, and between them they hold all the workers for patterns.
+        for _ in range(2):
+            with socket.create_connection(("127.0.0.1", served.port)) as client:
+                client.sendall(b"GET /api/search?regex=1&q=(a|aa)%2B$ HTTP/1.1\r\nHost: localhost\r\n\r\n")
+                time.sleep(0.2)
+        assert len(served.get("/api/search", q="a899", regex=1)["hits"]) == 1

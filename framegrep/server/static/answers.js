@@ -7,9 +7,7 @@ import { searching } from "./route.js";
 
 export const PAGE = 24;
 const PAUSE_MS = 400; // longer than between two keys
-const SMALL_INDEX = 3000; // sightings; this many are scanned in a blink
-
-let slowRequest = Promise.resolve();
+const SMALL_SOURCE = 2000; // sightings; the server finishes a source that it has begun, and this many take a blink
 
 export const pageOf = (state) => Math.max(Number.parseInt(state.page) || 1, 1);
 
@@ -23,23 +21,17 @@ function scans({ q, regex }) {
 }
 
 export const needsEnter = (state) =>
-  scans(state) && (catalog.sources ?? []).reduce((sum, { sightings }) => sum + sightings, 0) > SMALL_INDEX;
+  scans(state) && (catalog.sources ?? []).some(({ sightings }) => sightings > SMALL_SOURCE);
 
-/** Aborting does not stop work that has begun, so slow requests take turns, to leave a worker for quick ones. */
 async function askAfterPause(state, signal) {
   await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
-  const answer = slowRequest.then(() => {
-    signal.throwIfAborted();
-    return ask(state);
-  });
-  slowRequest = answer.catch(() => {});
-  return answer;
+  return ask(state, signal);
 }
 
 /** Yields the answer, and for a query that is being typed perhaps an `unranked` one before it. */
 export async function* answers(state, typed, signal) {
-  if (!typed || (state.sort === "time" && !state.min_score && !scans(state))) return yield ask(state, signal);
-  if (!state.sort && !state.min_score && !scans(state)) {
+  if (!typed || (state.sort === "time" && !state.min_score && !state.regex)) return yield ask(state, signal);
+  if (!state.sort && !state.min_score && !state.regex) {
     const first = await ask({ ...state, sort: "time" }, signal);
     first.hits.sort((a, b) => b.score - a.score);
     // Equal scores are ranked in order of time, so nothing later could come before these.

@@ -3,16 +3,17 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache, reduce
 from itertools import accumulate, pairwise
 
 from framegrep import limits
 from framegrep.errors import QueryError
 from framegrep.spot.engine import THRESHOLD, Lookup, Match, Outcome, Part, Question
 from framegrep.spot.neural import alignment, grams, line
-from framegrep.spot.neural.folding import IDEOGRAPHS, Folded, fold, join
+from framegrep.spot.neural.folding import IDEOGRAPHS, LOOK_ALIKES, Folded, fold, join
 
 LOOSE = THRESHOLD - 0.01  # the best score of a match that the threshold does not forgive
+LONGEST_SIEVED = 30  # letters; a longer query has few candidates, and its pattern would nest too deeply
 SCAN_BELOW = 0.5  # matches this loose need share no gram with the query
 _SPACED = rf"[^\W{IDEOGRAPHS}]"  # a letter of a script that puts spaces between words
 
@@ -71,6 +72,24 @@ class Phrase:
             found.append((LOOSE * alike, text.origin[first], text.origin[last - 1] + 1))
         return Outcome(_matches(found, lines) if found else (), runs_on)
 
+    def may_beat(self, content: bytes, score: float) -> bool:
+        text, unsure = line.unpack(content)
+        if not text.isascii() or (unsure and alignment.allowance(self._query)) or len(self._query.key) > LONGEST_SIEVED:
+            return True
+        sieve = next((sieve for best_else, sieve in self._sieves if score >= best_else), None)
+        return sieve is None or sieve.search(text.lower().replace("m", "mM").translate(LOOK_ALIKES)) is not None
+
+    @cached_property
+    def _sieves(self) -> list[tuple[float, re.Pattern[str]]]:
+        """The best score of any other match, and a pattern: for a whole word, for either end of one, and anywhere."""
+        first, *others = map(re.escape, self._query.key)
+        rest = reduce(lambda after, char: f"[^a-z0-9]*(?:$|{char}{after})", reversed(others), "")
+        # The look-behind comes after the first letter, which lets `re` skip ahead to that.
+        starts, ends = f"{first}(?<![a-z0-9].){rest}", "(?![a-z0-9])"
+        patterns = starts + ends, f"{starts}|{first}{rest}{ends}", first + rest
+        scores = *(round(1 - alignment.open_cost(count), 3) for count in (1, 2)), LOOSE
+        return list(zip(scores, map(re.compile, patterns), strict=True))
+
 
 class Exact:
     """The characters as typed. Only the amount of white space between words is free."""
@@ -98,6 +117,9 @@ class Exact:
         heads = (" ".join(self._words[:count]) for count in range(1, len(self._words)))
         return Outcome(_matches(found, lines), any(len(head) > later and flat.endswith(head) for head in heads))
 
+    def may_beat(self, content: bytes, score: float) -> bool:
+        return True
+
 
 class Pattern:
     """A regular expression, matched within each line."""
@@ -121,6 +143,9 @@ class Pattern:
         except TimeoutError:
             raise QueryError(f"the regular expression took over {limits.REGEX_SECONDS:g} s on one line") from None
         return Outcome([Match(_score(text, a, b), ((a, b),), fold(text[a:b]).key) for a, b in spans if a < b])
+
+    def may_beat(self, content: bytes, score: float) -> bool:
+        return True
 
 
 def _whole(pattern: str) -> str:
