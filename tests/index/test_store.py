@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import framegrep
 from framegrep import Box
-from framegrep.index import database, records
+from framegrep.index import alerts, database, records, standing
 from framegrep.sighting import Motion
 from tests.stored import seen, store
 
@@ -136,3 +136,21 @@ def test_format_1_opens(tmp_path):
         (phrase,), (moving,) = library.search("cafe noir 杂货店"), library.search("bravo")
         assert (phrase.start, phrase.end, phrase.text) == (2, 5, "Cafo Noir 杂货店 12")
         assert (moving.start, moving.end) == pytest.approx((0.6, 11.1), abs=0.05)
+
+
+def test_format_2_opens(tmp_path):
+    """A camera that was paused once, its recording, and an alert that still waits for its webhook."""
+    with framegrep.open(shutil.copytree(Path(__file__).parent / "format-2", tmp_path / "db")) as library:
+        assert library.check() == []
+        assert [(each.name, each.state, each.ignore) for each in library.sources()] == [
+            ("cam", "paused", ((0, 0, 10, 10),))
+        ]
+        first, second = library.search("gate", sort="time")
+        assert (first.text, second.text) == ("Gate 12", "Gate 13")
+        assert [gap.cause for gap in library.unread("cam", first.start + 0.1, second.end - 0.01)] == ["not running"]
+        assert library.frame("cam", second.time).time == second.time
+        assert library.thumbnail(first.sighting).crop.holds(first.quad.centre)
+        with library._database.read() as txn:
+            (watch,), (alert,) = alerts.watches(txn), alerts.latest(txn, 9, lambda _: True)
+            assert (watch.query, alerts.undelivered(txn, watch.id).id) == (alert["query"], alert["id"])
+            assert len(list(standing.replay(txn, watch.question, 0, lambda _: True))) == 1
