@@ -35,17 +35,19 @@ def free_port(kind: int = socket.SOCK_STREAM) -> int:
 class MediaMtx:
     """Anyone may read any path but `private`, which takes USER and PASSWORD."""
 
-    def __init__(self, program: str, folder: Path, password: str = PASSWORD) -> None:
+    def __init__(self, program: str, folder: Path, **settings: object) -> None:
         self.ports = {name: free_port() for name in ("rtsp", "rtmp", "hls")} | {"srt": free_port(socket.SOCK_DGRAM)}
         anyone = [{"action": "publish"}, {"action": "read", "path": "~^(?:[^p]|p[^r]).*$"}]
         users = [
             {"user": "any", "permissions": anyone},
-            {"user": USER, "pass": password, "permissions": [{"action": "read"}]},
+            {"user": USER, "pass": PASSWORD, "permissions": [{"action": "read"}]},
         ]
         config = {f"{name}Address": f"127.0.0.1:{port}" for name, port in self.ports.items()}
         others = {"webrtc": False, "rtspTransports": ["tcp"], "hlsAlwaysRemux": True, "hlsVariant": "mpegts"}
         path = folder / "mediamtx.yml"
-        path.write_text(json.dumps({**config, **others, "authInternalUsers": users, "paths": {"all_others": {}}}))
+        path.write_text(
+            json.dumps({**config, **others, "authInternalUsers": users, "paths": {"all_others": {}}, **settings})
+        )
         self._command, self._folder = [program, str(path)], folder
 
     def __enter__(self) -> Self:

@@ -1,5 +1,6 @@
 """One connection to a live source, for as long as it sends video."""
 
+import errno
 import itertools
 import os
 import ssl
@@ -12,7 +13,7 @@ import av
 from av.container import InputContainer
 
 from framegrep.errors import SourceError, cause
-from framegrep.stream import jobs, srt, urls
+from framegrep.stream import jobs, remote, srt, urls
 from framegrep.stream.inputs import is_url
 from framegrep.stream.media import NOT_MEDIA, as_fraction, frame_rate, main_stream
 from framegrep.stream.packets import Header, Packet
@@ -69,8 +70,8 @@ class Source:
         try:
             with ExitStack() as stack:
                 container = self._open(stack)
-                stream = main_stream(container)
                 self._bursts = container.format.name == "hls"
+                stream = main_stream(container)
                 self._finite = bool(container.duration)
                 # A camera that stops may close its playlist, whose old segments are no news.
                 if self._finite and not (self._play or self._unread):
@@ -81,6 +82,8 @@ class Source:
             silent = isinstance(error, av.ExitError | TimeoutError)
             unknown = isinstance(error, av.InvalidDataError | ValueError)
             reason = "no video came in time" if silent else "not a video stream" if unknown else cause(error)
+            if error.errno == errno.EIO and self._location.lower().startswith(("rtsps:", "rtmps:", "https:")):
+                reason += "; if its certificate is its own, name that in $SSL_CERT_FILE"
             raise SourceError(reason.replace("Server returned", "the camera answered")) from None
         if not (self._play and self._finite):
             raise SourceError("the stream ended")
@@ -103,7 +106,11 @@ class Source:
         if self._bursts:
             options["rw_timeout"] = str(round(OPEN_SECONDS * 1e6))
         timeout = max(OPEN_SECONDS, self._patience), self._patience
-        return stack.enter_context(av.open(urls.escaped(self._location), "r", options=options, timeout=timeout))
+        url, fetch = urls.escaped(self._location), None
+        if self._bursts and scheme == "https":
+            playlist = remote.Playlist(url, OPEN_SECONDS)
+            url, fetch, options = playlist.url, playlist.open, options | {"http_persistent": "0", "http_multiple": "0"}
+        return stack.enter_context(av.open(url, "r", options=options, timeout=timeout, io_open=fetch))
 
     def _packets(self, container: InputContainer, stream: av.VideoStream) -> Iterator[_Raw]:
         base, step = float(as_fraction(stream.time_base)), 1 / frame_rate(stream)

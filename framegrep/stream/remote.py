@@ -17,6 +17,7 @@ from framegrep.errors import SourceError, cause
 from framegrep.stream import urls
 
 CHUNK = 1 << 20
+LARGEST_SEGMENT = 1 << 28
 ENDLESS = ("multipart/", "mpegurl", "dash+xml")
 
 
@@ -42,7 +43,13 @@ def _errors() -> Iterator[None]:
         raise SourceError(cause(reason if isinstance(reason, Exception) else error)) from None
 
 
-def _get(url: str, offset: int, last: int | None = None) -> http.client.HTTPResponse:
+def _get(
+    url: str,
+    offset: int,
+    last: int | None = None,
+    fetch: Callable[..., Any] = urllib.request.urlopen,
+    seconds: float = 0,
+) -> http.client.HTTPResponse:
     parts = urlsplit(urls.escaped(url))
     login, _, host = parts.netloc.rpartition("@")
     address = quote(parts._replace(netloc=host, fragment="").geturl(), safe=string.punctuation)
@@ -50,7 +57,7 @@ def _get(url: str, offset: int, last: int | None = None) -> http.client.HTTPResp
     request.add_header("User-Agent", "framegrep")
     if login:  # not passed on to wherever a redirect leads
         request.add_unredirected_header("Authorization", f"Basic {base64.b64encode(unquote_to_bytes(login)).decode()}")
-    response: http.client.HTTPResponse = urllib.request.urlopen(request, timeout=limits.SILENT_SERVER_SECONDS)
+    response: http.client.HTTPResponse = fetch(request, timeout=seconds or limits.SILENT_SERVER_SECONDS)
     return response
 
 
@@ -74,6 +81,26 @@ def download(url: str, target: Path, alive: Callable[[], None] = lambda: None) -
             alive()
         if response.length:
             raise http.client.IncompleteRead(b"")
+
+
+class Playlist:
+    """Fetches the parts of an HLS stream over HTTPS for FFmpeg.
+
+    FFmpeg trusts the given authorities only in its first request, and then those of the system it was built on.
+    """
+
+    def __init__(self, url: str, seconds: float) -> None:
+        self._fetch, self._seconds = urllib.request.build_opener(urllib.request.HTTPCookieProcessor()).open, seconds
+        with _errors(), _get(url, 0, None, self._fetch, seconds) as response:
+            moved = urlsplit(response.url)[1:3] != (urlsplit(url).netloc.rpartition("@")[2], urlsplit(url).path)
+            self.url = response.url if moved else url  # its parts are named from where a redirect leads
+
+    def open(self, url: str, _: int, options: dict[str, str]) -> io.BytesIO:
+        if not url.startswith(("http://", "https://")):
+            raise SourceError("its playlist names segments that are encrypted, or are not on a web server")
+        first, end = int(options.get("offset", 0)), int(options.get("end_offset", 0))
+        with _errors(), _get(url, first, end - 1 if end else None, self._fetch, self._seconds) as response:
+            return io.BytesIO(response.read(LARGEST_SEGMENT))
 
 
 class RemoteFile(io.RawIOBase):

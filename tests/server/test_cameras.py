@@ -7,6 +7,7 @@ import itertools
 import os
 import signal
 import stat
+import subprocess
 import threading
 import time
 from pathlib import Path
@@ -17,9 +18,9 @@ import numpy as np
 import pytest
 
 from framegrep.stream import srt
-from harness.cameras import PASSWORD, USER, Camera, Mjpeg, Scene
+from harness.cameras import PASSWORD, USER, Camera, MediaMtx, Mjpeg, Scene
 from harness.serving import Served, receive, until
-from tests.programs import require
+from tests.programs import program, require
 
 
 def has_text(jpeg):
@@ -240,3 +241,16 @@ def test_a_playlist_that_ends_is_not_replayed_and_is_read_when_it_starts_again(t
                 "77",
             ]
         web.shutdown()
+
+
+def test_hls_over_https_needs_a_trusted_certificate(tmp_path, monkeypatch):
+    request = "req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=a -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([program("openssl"), *request.split()], cwd=tmp_path, check=True, capture_output=True)
+    secure = {"hlsEncryption": True, "hlsServerKey": "key", "hlsServerCert": "cert", "hlsVariant": "lowLatency"}
+    with MediaMtx(program("mediamtx"), tmp_path, **secure) as relay, Camera(relay.url("a"), Scene("sealed words")):
+        given = "cam=" + relay.url("a", "hls").replace("http:", "https:")
+        with Served(tmp_path / "db", given) as served:
+            assert "certificate" in served.wait_for("cam", "offline")["error"]
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert"))
+        with Served(tmp_path / "db", given) as served:
+            until(lambda: served.get("/api/search", q="sealed words")["hits"])
