@@ -86,3 +86,24 @@ def test_alerts_that_were_raised_while_the_page_was_cut_off_arrive_once(visit, t
             page.get_by_text("Quay was not read for").click()
             expect(page.locator("#notices li").filter(has_text="(not running)").first).to_be_visible()
             expect(hits(page)).to_have_count(0)
+
+
+def test_a_new_alert_is_outlined_in_the_open_player_and_goes_with_its_cameras_history(visit, tmp_path):
+    scene = Scene()
+    with Mjpeg(scene) as camera, Served(tmp_path / "db", f"Quay={camera.url}") as server:
+        server.wait_for("Quay", "live")
+        assert server.ask("POST /api/watches", {"query": "danger"}).status == 201
+        page = visit(server, address(view="live"))
+        scene.show("Danger ice")
+        alerts(page).click()
+        expect(page.locator("#hit-count")).to_have_text("1 of 1")
+        scene.show("", "Danger crane")
+        page.locator("#toast").get_by_role("link", name="Danger crane").click()
+        expect(page.locator("#hit-count")).to_have_text("2 of 2")
+        standing(page)
+        assert outlined(page) == pytest.approx(found(server, "danger", sort="time")[1]["box"], abs=8)
+
+        page.keyboard.press("Escape")
+        expect(alerts(page)).to_have_count(2)
+        assert server.ask("DELETE /api/sources?name=Quay&purge=true").status < 300
+        expect(alerts(page)).to_have_count(0)

@@ -153,3 +153,26 @@ def test_a_large_index_shows_first_hits_then_the_best_and_scans_only_on_enter(vi
         expect(hits(page)).to_have_text([f"Portside {number}" for number in range(24)])
         until(lambda: page.wait_for_timeout(20) or held)[0].continue_()
         expect(hits(page)).to_have_text(["Old port", *(f"Portside {number}" for number in range(23))])
+
+
+def test_a_word_and_a_part_of_one_in_the_same_line_are_told_apart(visit, library, tmp_path):
+    store(library, "a", [seen("Airport or port")])
+    with Served(tmp_path / "db") as server:
+        page = visit(server, address(q="port"))
+        expect(hits(page)).to_have_text(["Airport or port"] * 2)
+        marked = [hit.inner_html() for hit in hits(page).all()]
+        assert marked == ["Airport or <mark>port</mark>", "Air<mark>port</mark> or port"]
+        for index in range(2):
+            hits(page).nth(index).click()
+            expect(page.locator("#hit-count")).to_have_text(re.compile("of 2"))
+            assert page.locator("#source-hits [aria-current] .grow").inner_html() == marked[index]
+            page.go_back()
+
+
+def test_a_picture_that_was_lost_with_the_connection_is_fetched_again(visit, archive):
+    page = visit(archive)
+    page.route(re.compile("api/thumbnail"), lambda route: route.abort())
+    page.keyboard.type("gate 12")
+    expect(page.locator("#hits .thumbnail")).to_have_text("No picture")
+    page.unroute_all()
+    expect(page.locator("#hits .thumbnail .outline")).to_be_visible()

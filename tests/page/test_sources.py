@@ -74,6 +74,9 @@ def test_a_failed_file_shows_its_cause_and_files_are_removed_and_added(visit, se
     page, copy = visit(server, address(view="sources")), folder / "copy.mp4"
     cause = server.wait_for(folder / "broken.mp4", "failed")["error"]
     expect(row(page, "broken.mp4")).to_contain_text(cause, ignore_case=True)
+    page.get_by_role("link", name="broken.mp4", exact=True).click()
+    expect(page.locator("#stage")).to_contain_text(cause, ignore_case=True)
+    page.go_back()
     page.get_by_label("Filter by name or state").fill("failed")
     expect(page.locator("#source-list h2")).to_have_text(["broken.mp4"])
     page.get_by_label("Filter by name or state").fill("copy")
@@ -136,3 +139,26 @@ def test_the_token_is_asked_for_once(visit, library, tmp_path):
         expect(page.locator("#connection")).to_have_text("Connected")
         expect(dialog).to_be_hidden()
         assert page.evaluate("[document.cookie, localStorage.length, sessionStorage.length]") == ["", 0, 0]
+
+
+def test_the_player_gains_hits_as_its_file_is_read(visit, server, folder):
+    def ignore(boxes, lines):
+        assert server.ask(f"PATCH /api/sources{address(name=hall)}", {"ignore": boxes}).status == 200
+        until(lambda: server.source(hall)["sightings"] == lines and server.source(hall)["state"] == "indexed")
+
+    hall = folder / "hall.mp4"
+    ignore([[0, 160, 480, 110]], 1)
+    page = visit(server, address(q="customs", play=hall, t=0))
+    expect(page.locator("#source-hits")).to_contain_text("is not in this source")
+    ignore([], 2)
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")  # sooner than the next poll
+    expect(page.locator("#hit-count")).to_have_text("1 of 1")
+    expect(page.locator("#timeline rect")).to_have_count(1)
+
+
+def test_a_bare_ip_address_is_told_what_it_lacks(visit, server):
+    page = visit(server, address(view="live"))
+    press(page, "Add camera")
+    page.get_by_role("textbox", name="Address", exact=True).fill("127.0.0.1/video")
+    press(page, "Add")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("Begin the address with rtsp://")

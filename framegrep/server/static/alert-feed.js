@@ -6,6 +6,8 @@ const HISTORY = 200;
 const [FIRST_RETRY_MS, LAST_RETRY_MS] = [500, 5000];
 const [CHECK_MS, ANSWER_MS] = [10000, 8000];
 
+export const storedAlerts = (limit = HISTORY, signal) => get("alerts", { limit }, signal);
+
 /** `earlier` gets the stored alerts, `arrived` each new one, and `connected` true or false. */
 export function followAlerts({ earlier, arrived, connected }) {
   let [last, socket, timer, pause, waiting] = [null, null, 0, FIRST_RETRY_MS, false];
@@ -28,7 +30,7 @@ export function followAlerts({ earlier, arrived, connected }) {
     waiting = false;
     try {
       // A websocket cannot tell why it was refused. This request can, and asks for the token if one is needed.
-      const stored = await get("alerts", { limit: last === null ? HISTORY : 1 });
+      const stored = await storedAlerts(last === null ? HISTORY : 1);
       if (last === null) {
         last = stored.last ?? 0;
         earlier(stored.alerts);
@@ -58,7 +60,7 @@ export function followAlerts({ earlier, arrived, connected }) {
 
   /** After a sleep or a change of network, a socket can be dead without ever closing. */
   async function check(checked, due) {
-    const stored = await get("alerts", { limit: 1 }, AbortSignal.timeout(ANSWER_MS)).catch(() => null);
+    const stored = await storedAlerts(1, AbortSignal.timeout(ANSWER_MS)).catch(() => null);
     if (checked !== socket) return;
     if (!stored || last < due) lost();
     else timer = setTimeout(check, CHECK_MS, checked, stored.alerts.at(-1)?.id ?? 0);

@@ -1,7 +1,7 @@
 // The list of alerts, and calling attention to new ones from the other views.
 
-import { followAlerts } from "./alert-feed.js";
-import { refreshCatalog } from "./catalog.js";
+import { followAlerts, storedAlerts } from "./alert-feed.js";
+import { catalog, onCatalog, refreshCatalog } from "./catalog.js";
 import { $, html, reconcile, setText } from "./dom.js";
 import { toast } from "./feedback.js";
 import { shortName } from "./format.js";
@@ -14,6 +14,7 @@ const GRACE_MS = 1500; // a connection that is back within this time is not wort
 
 const panel = $("#alerts");
 let alerts = []; // oldest first
+let names = new Set(); // of the sources, when they were last listed
 let [listed, unseen, storedUntil, drawing, banner, wasLost] = [BATCH, 0, 0, 0, 0, false];
 
 /** The search that finds an alert's hit again, in the player. */
@@ -31,7 +32,7 @@ function card(alert) {
 
 function render() {
   drawing = 0;
-  reconcile($("ol", panel), alerts.slice(-listed).reverse(), (alert) => alert.id, card);
+  reconcile($("ol", panel), alerts.slice(-listed).reverse(), ({ id, source }) => `${id} ${source}`, card);
   $(".hint", panel).hidden = alerts.length > 0;
   $("footer", panel).hidden = alerts.length <= listed;
 }
@@ -75,6 +76,18 @@ function earlier(stored) {
   render();
 }
 
+/** When a name is gone from the sources, its alerts become what the server now has of them, which may be nothing. */
+async function followSources() {
+  const before = names;
+  names = new Set(catalog.sources?.map((source) => source.name));
+  const isStale = ({ source }) => before.has(source) && !names.has(source);
+  if (!alerts.some(isStale)) return;
+  const stored = await storedAlerts().catch(() => null);
+  if (!stored) return (names = names.union(before)); // to try again next time
+  alerts = alerts.flatMap((alert) => (isStale(alert) ? stored.alerts.filter(({ id }) => id === alert.id) : alert));
+  render();
+}
+
 export const startAlerts = () => followAlerts({ earlier, arrived, connected });
 
 $("footer button", panel).addEventListener("click", () => {
@@ -82,4 +95,5 @@ $("footer button", panel).addEventListener("click", () => {
   render();
   $("a", $("ol", panel).children[listed - BATCH]).focus();
 });
+onCatalog(followSources);
 document.addEventListener("visibilitychange", markAlertsSeen);

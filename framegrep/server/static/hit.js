@@ -6,6 +6,7 @@ import { href } from "./route.js";
 import { thumbnail } from "./thumbnail.js";
 
 export const SURE = 0.8; // the server's default threshold
+const PART = 0.9; // the best score of a part of a word
 const LEAD = 36; // characters of a long line that are kept before the match
 
 const fold = (text) =>
@@ -16,7 +17,10 @@ const fold = (text) =>
 
 export const textOf = (hit) => hit.text ?? hit.query;
 
-export const playerHref = (hit, state) => href({ ...state, play: hit.source, t: hit.time, hit: hit.sighting });
+/** A line has a hit for each place in it that matches. */
+export const idOf = (hit) => `${hit.sighting}_${hit.box[0]}`;
+
+export const playerHref = (hit, state) => href({ ...state, play: hit.source, t: hit.time, hit: idOf(hit) });
 
 /** The line, with the query marked where it can be found letter for letter. The picture marks the other matches. */
 export function markedText(hit) {
@@ -24,9 +28,11 @@ export function markedText(hit) {
   const folded = characters.map(fold);
   const origins = folded.flatMap((part, index) => Array(part.length).fill(index));
   const query = fold(hit.query);
-  const at = query ? folded.join("").indexOf(query) : -1;
-  if (at < 0) return [textOf(hit)];
-  const [start, end] = [origins[at], origins[at + query.length - 1] + 1];
+  const matches = query ? [...folded.join("").matchAll(new RegExp(`(?=${query})`, "g"))] : [];
+  const places = matches.map(({ index }) => [origins[index], origins[index + query.length - 1] + 1]);
+  if (!places.length) return [textOf(hit)];
+  const isWhole = ([from, to]) => !folded[from - 1] && !folded[to];
+  const [start, end] = places.find((place) => isWhole(place) === hit.score > PART) ?? places[0];
   const part = (from, to) => characters.slice(from, to).join("");
   // A card has room for two lines, and the match must be on them. Screen readers still get it all.
   const cut = start > LEAD ? characters.indexOf(" ", start - LEAD) + 1 : 0;

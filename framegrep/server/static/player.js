@@ -1,10 +1,11 @@
 // The player view: one source, standing on a frame, with the query's hits in it.
 
 import { queryString, superseding } from "./api.js";
-import { catalog, refreshCatalog, sourceNamed } from "./catalog.js";
+import { catalog, onCatalog, refreshCatalog, sourceNamed } from "./catalog.js";
 import { $ } from "./dom.js";
 import { copy } from "./feedback.js";
 import { sentence, shortName } from "./format.js";
+import { idOf } from "./hit.js";
 import { Playback } from "./playback.js";
 import { current, href, matching, remember } from "./route.js";
 import { resetScreenText, showScreenText } from "./screen-text.js";
@@ -60,7 +61,7 @@ function render() {
   listHits(hits, chosen, withoutPlace(current()), open.problem);
   if (frame || playback.error) readScreen(open, time);
   else if (playing) readScreen(open, Math.floor(time * 2) / 2);
-  if (frame) remember({ ...current(), t: time, hit: chosen?.sighting });
+  if (frame) remember({ ...current(), t: time, hit: chosen && idOf(chosen) });
 }
 
 function goTo(time, hit) {
@@ -68,12 +69,28 @@ function goTo(time, hit) {
   open.playback.show(hit?.time ?? time);
 }
 
-const hitNamed = ({ hit: id, t }) => open.hits?.find((hit) => hit.sighting === id && isOnScreen(hit, Number(t)));
+/** Since an alert, a clearer reading may have moved the words within their line. */
+function hitNamed({ hit: id, t }) {
+  const inLine = open.hits?.filter((hit) => hit.sighting === id?.split("_")[0] && isOnScreen(hit, Number(t))) ?? [];
+  return inLine.find((hit) => idOf(hit) === id) ?? inLine[0];
+}
 
 function timeOf(state, source) {
   const given = Number(state.t);
   if (state.t && given >= 0 && given < Infinity) return given;
   return source.kind === "live" ? Math.max((source.read_until ?? 0) - 2, source.began ?? 0) : 0;
+}
+
+async function loadHits(state) {
+  const signal = newOpening();
+  const found = await fetchHits(open.source, state, signal).then(
+    (hits) => ({ hits, problem: null }),
+    (error) => ({ hits: [], problem: sentence(error.message) }),
+  );
+  if (signal.aborted) return;
+  Object.assign(open, found, { period: null });
+  open.chosen = hitNamed({ hit: open.chosen ? idOf(open.chosen) : state.hit, t: open.playback.time });
+  render();
 }
 
 async function start(state, key) {
@@ -87,18 +104,12 @@ async function start(state, key) {
   if (!source || source.kind === "folder") {
     return failStage(catalog.error ?? new Error("It is not among the sources. It may have been removed or renamed."));
   }
+  if (source.state === "failed" && !source.sightings) return failStage(new Error(source.error));
   const playback = new Playback($("#stage video"), $("#stage canvas"), source, render);
   open = { key, source, playback, hits: null, screen: { time: 0, sightings: [] } };
   resetScreenText(source);
   playback.show(timeOf(state, source));
-  const found = await fetchHits(source, state, signal).then(
-    (hits) => ({ hits }),
-    (error) => ({ hits: [], problem: sentence(error.message) }),
-  );
-  if (signal.aborted) return;
-  Object.assign(open, found, { period: null });
-  open.chosen = hitNamed(state);
-  render();
+  loadHits(state);
 }
 
 export const playerView = {
@@ -111,7 +122,9 @@ export const playerView = {
     const key = queryString({ ...matching(state), play: state.play });
     if (key !== open?.key) return start(state, key);
     open.chosen = hitNamed(state);
+    const newer = state.hit && !open.chosen; // an alert may be newer than the list
     open.playback.show(timeOf(state, open.source));
+    if (newer) loadHits(state);
   },
 
   hide() {
@@ -120,6 +133,14 @@ export const playerView = {
     open = null;
   },
 };
+
+// A file that is still being read gains hits.
+onCatalog(() => {
+  const latest = open?.hits && sourceNamed(open.source.name);
+  if (!latest || latest.kind === "live" || latest.sightings === open.source.sightings) return;
+  Object.assign(open.source, latest);
+  loadHits(current());
+});
 
 onTimeline({ preview: showClock, seek: (time, hit) => open && goTo(time, hit) });
 

@@ -46,6 +46,9 @@ adding.elements.url.addEventListener("input", ({ target }) => {
 });
 
 onSubmit(adding, async ({ url, name }) => {
+  if (/^[\w:@-]*\d+(\.\d+){3}([:/]|$)/.test(url.trim())) {
+    throw new Error("Begin the address with rtsp://, http:// or whichever the camera’s manual gives.");
+  }
   const body = { url: url.trim(), name: (isStream(url) && name?.trim()) || undefined };
   const added = await (await send("POST", "sources", {}, body)).json();
   adding.reset(); // the address may hold a password

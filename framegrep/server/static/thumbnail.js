@@ -5,6 +5,7 @@ import { html, icon, outline, svg } from "./dom.js";
 
 const AT_ONCE = 2;
 const SETTLE_MS = 200; // results that are typed over within this time cost nothing
+const RETRY_MS = 3000;
 const KEPT = 400;
 const SLACK = 24; // pixels by which the box of words at the frame's edge may overhang it
 const SHAPE = 2; // width over height, as in the style sheet
@@ -45,8 +46,10 @@ async function load(holder, hit) {
       const crop = response.headers.get("X-Crop").split(",").map(Number);
       keep(keyOf(hit), { crop, url: URL.createObjectURL(await response.blob()) });
     }
+    holder.removeAttribute("title");
     draw(holder, hit);
   } catch (error) {
+    if (error.status === 0) setTimeout(() => holder.isConnected && observer.observe(holder), RETRY_MS); // unreachable
     holder.title = error.message;
     holder.replaceChildren(icon("image"), html("span", {}, "No picture"));
   } finally {

@@ -47,7 +47,7 @@ export async function refreshWatches() {
   const signal = newRequest();
   try {
     const { watches } = await get("watches", {}, signal);
-    reconcile($("ul", panel), watches.toReversed(), (watch) => watch.id, row);
+    reconcile($("ul", panel), watches.toReversed(), ({ id, source }) => `${id} ${source}`, row);
     setText($(".error", form), "");
   } catch (error) {
     if (!signal.aborted) showError(error);
