@@ -75,8 +75,9 @@ def _messages(
     for key, data in items:
         run = catalog.run(txn, key_number(data[:NUMBER]))
         # A file that has been read again has a new run, and a camera that was renamed a new name.
-        name = run.source if run else json.loads(data[NUMBER:])["source"]
-        yield key_number(key), data[NUMBER:].decode() if shown(name) else None
+        alert = json.loads(data[NUMBER:])
+        alert["source"] = run.source if run else alert["source"]
+        yield key_number(key), json.dumps(alert) if shown(alert["source"]) else None
 
 
 class Waiting(NamedTuple):

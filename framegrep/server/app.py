@@ -76,7 +76,8 @@ def application(state: State) -> web.Application:
     app[STATE], app[METRICS] = state, metrics.registry(state, webhooks)
 
     async def background(_: web.Application) -> AsyncIterator[None]:
-        tasks = list(map(asyncio.create_task, (webhooks.run(), state.searches.warm(), state.frames.warm())))
+        warming = (workers.warm() for workers in (state.lists, state.searches, state.frames))
+        tasks = list(map(asyncio.create_task, (webhooks.run(), *warming)))
         yield
         await cancel(tasks)
         await state.close()

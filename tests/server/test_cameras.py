@@ -215,6 +215,7 @@ def test_a_camera_may_return_at_another_size_and_keeps_a_new_name(tmp_path):
         with Served(tmp_path, given[0]) as served:
             assert [each["name"] for each in served.get("/api/sources")["sources"]] == ["door"]
             assert served.get("/api/watches")["watches"][0]["source"] == "door"
+            assert served.get("/api/alerts")["alerts"][0]["source"] == "door"
 
 
 def test_a_playlist_that_ends_is_not_replayed_and_is_read_when_it_starts_again(tmp_path):
