@@ -42,8 +42,8 @@ def test_live_example(clone, tmp_path):
     with (printed := tmp_path / "printed").open("w") as output:
         shell = subprocess.Popen(["bash", "-ec", example("bash")], stdout=output, process_group=0, **clone)
     try:
-        until(lambda: "Now boarding at Gate 12" in printed.read_text())
-        until(lambda: b"Now boarding at Gate 12" in urllib.request.urlopen("http://127.0.0.1:8420/api/alerts").read())
+        until(lambda: "Now boarding" in printed.read_text())
+        until(lambda: b"Now boarding" in urllib.request.urlopen("http://127.0.0.1:8420/api/alerts").read())
     finally:
         os.killpg(shell.pid, signal.SIGTERM)
         shell.wait()

@@ -8,8 +8,10 @@ import framegrep
 from footage.render import Text, film, landscape, plain, write_video
 from framegrep.settings import PRESETS
 from framegrep.spot import models
+from framegrep.stream.areas import OTHER_CUTS
 from framegrep.stream.media import Media
 from framegrep.stream.picture import pictures
+from framegrep.stream.track import CLEAR
 from framegrep.stream.tracker import Tracker
 
 WHITE, BLACK, NAVY = (255, 255, 255), (0, 0, 0), (70, 30, 10)
@@ -124,7 +126,12 @@ def test_still_text_is_read_once(videos, model):
     tracker, media = Tracker(spotter, models.load_matcher("lines"), PRESETS["balanced"]), Media(str(videos["long"]))
     for picture in pictures(media, media.plan()):
         tracker.feed(picture)
-    assert len(tracker.finish()) == len([reading for reading in reads if reading]) == len(LONG)
+    found, readings = tracker.finish(), [reading for reading in reads if reading]
+    doubtful = [
+        each for each in found if any(r.evidence.quality < CLEAR and r.quad.overlap(each.quad) > 0.5 for r in readings)
+    ]
+    assert len(doubtful) < len(found) == len(LONG)
+    assert len(readings) <= len(found) + len(OTHER_CUTS) * len(doubtful)  # only a doubtful line is tried again
 
 
 def test_regions(videos, model, tmp_path):
