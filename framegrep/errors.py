@@ -53,3 +53,8 @@ def internal(error: Exception) -> str:
 
     place = traceback.extract_tb(error.__traceback__)[-1]
     return f"internal error in {place.name}, line {place.lineno}: {error!r}"
+
+
+def told(error: Exception) -> str:
+    """One line for any error that is caught so that other work can go on."""
+    return str(error) if isinstance(error, FramegrepError) else internal(error)

@@ -153,14 +153,16 @@ class Library:
             runs = None if chosen is None else {each.visible for each in chosen if each.visible}
             hits = search.search(txn, question.checked(), scope._replace(runs=runs))
             notices = list(status.script_notices(txn, selection, question.text, chosen))
-        names = None if chosen is None else [each.name for each in chosen]
-        return Answer(hits, self.unread(names, start, end), notices)
+            return Answer(hits, self._unread(txn, chosen, scope.start, scope.end), notices)
 
     def unread(self, source: Paths | None = None, start: float | None = None, end: float | None = None) -> list[Unread]:
         """The periods between `start` and `end` in which live sources were not read."""
         with self._read() as (txn, selection):
-            names = [each.name for each in (listings.every(txn) if source is None else selection.some(source))]
-            return status.unread(txn, filter(self._shown, names), *_period(start, end))
+            return self._unread(txn, None if source is None else selection.some(source), *_period(start, end))
+
+    def _unread(self, txn: Transaction, chosen: list[records.Source] | None, start: float, end: float) -> list[Unread]:
+        names = [each.name for each in (listings.every(txn) if chosen is None else chosen)]
+        return status.unread(txn, filter(self._shown, names), start, end)
 
     def sightings(
         self, source: str | os.PathLike[str], start: float | None = None, end: float | None = None

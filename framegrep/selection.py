@@ -69,8 +69,10 @@ class Selection:
         if not inside and len(alike) > 1:
             raise SourceError(f"{given}: {len(alike)} sources have that file name; give its path")
         if not (inside or alike):
+            from framegrep.stream.inputs import without_file
+
             # Where a link leads is nothing that an unknown name should tell.
-            shown = given if Path(name).is_absolute() else name.partition("/")[0]
+            shown = given if Path(name).is_absolute() else without_file(name)
             raise NotFoundError(f"{shown}: not in the index; `framegrep sources` lists what is")
         return inside or alike
 

@@ -7,7 +7,7 @@ from framegrep.index import records, sightings
 from framegrep.index.appearances import Appearance, Find, together
 from framegrep.index.database import Transaction
 from framegrep.sighting import Hit, Sighting
-from framegrep.spot.engine import THRESHOLD, Match, Matcher, Query
+from framegrep.spot.engine import THRESHOLD, Match, Matcher, Outcome, Query
 
 SMALL_HEIGHTS, SMALL_COST = (20, 36), 0.004
 
@@ -20,7 +20,16 @@ def in_lines(matcher: Matcher, keys: list[bytes], lines: list[Sighting], matches
             yield Find(round(_by_size(score, words), 3), tuple(keys), contents, words, variant)
 
 
-def running_on(
+def beginning_in(
+    txn: Transaction, matcher: Matcher, query: Query, key: bytes, line: Sighting, outcome: Outcome
+) -> Iterator[Find]:
+    """`outcome` is the query's for that line alone."""
+    yield from in_lines(matcher, [key], [line], outcome.matches)
+    if outcome.runs_on:
+        yield from _running_on(txn, matcher, query, [key], [line])
+
+
+def _running_on(
     txn: Transaction, matcher: Matcher, query: Query, keys: list[bytes], lines: list[Sighting]
 ) -> Iterator[Find]:
     """Those that begin in these lines and end in later ones."""
@@ -30,7 +39,7 @@ def running_on(
             matches, runs_on = query.match([line.evidence.content for line in longer])
             yield from in_lines(matcher, [*keys, key], longer, matches)
             if runs_on:
-                yield from running_on(txn, matcher, query, [*keys, key], longer)
+                yield from _running_on(txn, matcher, query, [*keys, key], longer)
 
 
 def hit(matcher: Matcher, query: str, source: str, found: Appearance) -> Hit:

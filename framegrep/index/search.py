@@ -112,10 +112,8 @@ class _Search:
             matches = [each for each in matches if each.score >= THRESHOLD]
             runs_on = runs_on and bool(sightings.following(self._txn, key))
             if matches or runs_on:
-                sighting = sightings.load(self._txn, key)
-                yield from finds.in_lines(self._matcher, [key], [sighting], matches)
-                if runs_on:
-                    yield from finds.running_on(self._txn, self._matcher, self._query, [key], [sighting])
+                line, outcome = sightings.load(self._txn, key), Outcome(matches, runs_on)
+                yield from finds.beginning_in(self._txn, self._matcher, self._query, key, line, outcome)
 
     def _occurrences(self, entries: Iterable[bytes]) -> Pairs:
         """Perhaps also of runs that are not wanted."""

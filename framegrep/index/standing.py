@@ -85,7 +85,7 @@ def replay(txn: Transaction, question: Question, after: int, shown: Callable[[st
     }
     lookups, filed = query.lookups(), None
     if lookups is not None and sum(run.sightings - first for run, first, _ in missed.values()) > MOST_SCANNED:
-        filed = sorted(key for entry in postings.candidates(txn, lookups) for key in txn.occurrences.values(entry))
+        filed = sorted(key for _, key in txn.occurrences.many(sorted(postings.candidates(txn, lookups))))
     for number, (run, first, tail) in missed.items():
         start, end = sighting_key(number, first), sighting_key(number + 1, 0)
         later = (key for key, _ in txn.sightings.items(start[:NUMBER], start))
@@ -109,9 +109,7 @@ def _raised(
 
     found: list[Find] = []
     for key, line in lines.items():
-        outcome = query.match([line.evidence.content])
-        found += finds.in_lines(matcher, [key], [line], outcome.matches)
-        found += finds.running_on(txn, matcher, query, [key], [line]) if outcome.runs_on else ()
+        found += finds.beginning_in(txn, matcher, query, key, line, query.match([line.evidence.content]))
     raised, (number, record) = [], run
     for group in _across_gaps(txn, number, [each for each in found if each.score >= question.min_score]):
         first = min(readings.first_id(txn, each.keys, each.contents, matches) for each in group)

@@ -5,7 +5,7 @@ import logging
 import time
 from collections import Counter
 
-from framegrep.errors import FramegrepError, internal
+from framegrep.errors import told
 from framegrep.index import catalog, live
 from framegrep.index.database import Database
 from framegrep.index.listings import LOOPED, STREAM, Listing
@@ -38,7 +38,7 @@ class Camera:
             try:
                 await self._read()
             except Exception as error:  # one camera must not end the service
-                self._note(False, str(error) if isinstance(error, FramegrepError) else internal(error))
+                self._note(False, told(error))
                 pause = FIRST_PAUSE if time.monotonic() - began > LONGEST_PAUSE else min(2 * pause, LONGEST_PAUSE)
                 await asyncio.sleep(pause)
             else:

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
-from framegrep.errors import FramegrepError, internal
+from framegrep.errors import told
 from framegrep.index import catalog, sightings
 from framegrep.index.database import Database
 from framegrep.index.listings import Listing
@@ -130,7 +130,7 @@ class Files:
             if report.indexed:
                 log.info("%s: indexed", name)
         except Exception as error:  # one file must not end the service
-            cause = str(error) if isinstance(error, FramegrepError) else internal(error)
+            cause = told(error)
             log.error("%s: %s", name, cause)
         _, tries, _ = self._failed.pop(name, ("", 0, 0))
         if cause:

@@ -7,10 +7,9 @@ from typing import NamedTuple
 import av
 
 from framegrep import limits
+from framegrep.index.records import MICROS
 from framegrep.stream.media import Timed, as_fraction
 from framegrep.stream.picture import Orientation
-
-MICROS = 1_000_000
 
 
 class Header(NamedTuple):

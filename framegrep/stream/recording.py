@@ -14,9 +14,10 @@ from typing import BinaryIO
 
 import msgpack
 
+from framegrep.index.records import MICROS
 from framegrep.stream import ring
 from framegrep.stream.media import lasting
-from framegrep.stream.packets import MICROS, Decoder, Header, Packet
+from framegrep.stream.packets import Decoder, Header, Packet
 from framegrep.stream.picture import DecodedPicture, Screen
 
 RECORD = struct.Struct("<qIB")  # time, size, kind
