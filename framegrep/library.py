@@ -6,6 +6,7 @@ import logging
 import math
 import os
 import time as system
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +19,7 @@ from framegrep.index.database import Database, Transaction
 from framegrep.selection import Paths, Selection, Shown, strings
 from framegrep.settings import Region
 from framegrep.sighting import Hit, Line, Unread
+from framegrep.spot import models
 from framegrep.spot.engine import THRESHOLD, Question
 from framegrep.status import SourceInfo
 
@@ -110,13 +112,15 @@ class Library:
         wishes = Wishes(os.fspath(model) if model else None, preset, regions, ignore, upgrade).checked()
         with self._read() as (txn, selection):
             digest, given = catalog.keyed_digest(txn), [selection.spelled_out(path) for path in strings(paths)]
-        ingester = Ingester(self._database, Chooser(wishes), pool.Pool(workers or pool.cores()), progress)
+        chooser = Chooser(wishes, self._database)
+        ingester = Ingester(self._database, chooser, pool.Pool(workers or pool.cores()), progress)
         return ingester.ingest(inputs.expand(given, digest))
 
     def search(
         self,
-        query: str,
+        query: str | None = None,
         *,
+        like: str | os.PathLike[str] | None = None,
         limit: int | None = None,
         min_score: float = THRESHOLD,
         word: bool = False,
@@ -126,12 +130,39 @@ class Library:
         start: float | None = None,
         end: float | None = None,
         sort: str = "score",
+        rank: str | None = None,
+        depth: int | None = None,
     ) -> list[Hit]:
-        """Each appearance of the query, in all sources or in some, that is on screen between `start` and `end`."""
-        answer = self.answer(Question(query, min_score, word, exact, regex), source, start, end, sort, limit)
+        """Each appearance of the query, in all sources or in some, that is on screen between `start` and `end`.
+
+        In place of a query, `like` names a picture that is cropped to a word.
+        """
+        if (query is None) == (like is None):
+            raise OptionError("give either a query or a picture to look for")
+        question = Question(query or "", min_score, word, exact, regex, rank, depth)
+        question = question if like is None else self._shown_in(os.fspath(like), question)
+        answer = self.answer(question, source, start, end, sort, limit)
         for notice in (*answer.notices, *status.unread_notices(answer.unread)):
             log.warning("%s", notice)
         return answer.hits
+
+    def _shown_in(self, path: str, question: Question) -> Question:
+        from framegrep.stream import jobs, pool
+
+        if question.regex:
+            raise OptionError("a picture is no regular expression: leave out --regex")
+        with self._read() as (txn, selection):
+            matcher, used = catalog.matcher(txn), (selection.run(each.visible) for each in selection.every())
+            counts = Counter(run.settings.model.name for run in used)
+            name = max(counts, key=counts.__getitem__, default=models.default_for(txn.setting("kind")))
+        workers, job = pool.Pool(1), jobs.Example(os.path.abspath(os.path.expanduser(path)), models.resolve(name))
+        try:
+            contents = workers.complete(workers.ask(job))
+        except SourceError as error:
+            raise SourceError(f"{path}: {error}") from None
+        if texts := [text for content in contents if (text := matcher.text(content))]:
+            return question._replace(text=" ".join(texts))
+        return question._replace(text=path, example=contents)
 
     def answer(
         self,
@@ -152,7 +183,7 @@ class Library:
             chosen = None if source is None else selection.some(source)
             runs = None if chosen is None else {each.visible for each in chosen if each.visible}
             hits = search.search(txn, question.checked(), scope._replace(runs=runs))
-            notices = list(status.script_notices(txn, selection, question.text, chosen))
+            notices = list(status.script_notices(txn, selection, "" if question.example else question.text, chosen))
             return Answer(hits, self._unread(txn, chosen, scope.start, scope.end), notices)
 
     def unread(self, source: Paths | None = None, start: float | None = None, end: float | None = None) -> list[Unread]:

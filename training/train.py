@@ -1,12 +1,9 @@
 """Trains one network, or resumes its training: python -m training.train reader|detector"""
 
 import argparse
-import ctypes
-import platform
 from collections.abc import Iterator
 from pathlib import Path
 
-import cv2
 import torch
 from torch import Tensor
 
@@ -20,6 +17,7 @@ from training.line_batches import line_batches
 from training.loop import Run, load_checkpoint
 from training.materials import Materials
 from training.photo_scenes import photo_scene
+from training.process import set_up
 from training.reader import Reader, reader_loss
 from training.scene_batches import scene_batches
 
@@ -56,17 +54,6 @@ def _alphabet(arguments: argparse.Namespace, checkpoint: Path) -> Alphabet:
     return saved
 
 
-def _set_up(threads: int) -> None:
-    torch.set_num_threads(threads)
-    torch.set_flush_denormal(True)
-    cv2.setNumThreads(1)
-    if platform.libc_ver()[0] == "glibc":
-        # Otherwise each step's tensors go back to the kernel, and every page of them faults in again.
-        trim_threshold, mmap_max = -1, -4
-        ctypes.CDLL(None).mallopt(trim_threshold, 1 << 30)
-        ctypes.CDLL(None).mallopt(mmap_max, 0)
-
-
 def train(arguments: argparse.Namespace) -> None:
     checkpoint = arguments.run / f"{arguments.network}.pt"
     alphabet = _alphabet(arguments, checkpoint)
@@ -97,7 +84,7 @@ def train(arguments: argparse.Namespace) -> None:
 def main(argv: list[str] | None = None) -> None:
     parser = _parser()
     arguments = parser.parse_args(argv)
-    _set_up(arguments.threads)
+    set_up(arguments.threads)
     with errors(parser):
         train(arguments)
 

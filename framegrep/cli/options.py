@@ -22,7 +22,7 @@ Model = Annotated[
     str | None,
     typer.Option(
         metavar="M",
-        help="auto, ppocr, builtin or a model folder.",
+        help="auto, ppocr, builtin, attributes, characters or a model folder.",
         show_default="$FRAMEGREP_MODEL, or auto",
         rich_help_panel=_READING,
     ),

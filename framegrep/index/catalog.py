@@ -20,6 +20,11 @@ def matcher(txn: Transaction) -> Matcher:
     return models.load_matcher(txn.setting("kind") or models.LINES)
 
 
+def kind(txn: Transaction) -> str | None:
+    """Of the evidence that it holds. A database without any is free to take another."""
+    return txn.setting("kind") if len(txn.runs) or len(txn.entries) else None
+
+
 def keyed_digest(txn: Transaction) -> Callable[[str], str]:
     """Tells secrets apart, without allowing a guess at one to be checked."""
     key = txn.setting("secret")
@@ -50,7 +55,7 @@ def put_run(txn: Transaction, number: int, record: Run) -> None:
 
 def begin(txn: Transaction, new: Run, packed_plan: bytes) -> tuple[int, Run]:
     """The run to add spans to: an earlier one if it read the same thing in the same way, or else this new one."""
-    _admit(txn, new.settings.model)
+    admit(txn, new.settings.model)
     old = source(txn, new.source) or Source(new.source, None, None)
     if live_run(txn, new.source):
         raise ConflictError("a live source has that name")
@@ -82,7 +87,7 @@ def live_run(txn: Transaction, name: str) -> tuple[int, Run] | None:
 
 def begin_live(txn: Transaction, name: str, settings: Settings, now: float) -> tuple[int, Run]:
     """A live source has one run for all its life, since its history cannot be read again."""
-    _admit(txn, settings.model)
+    admit(txn, settings.model)
     if found := live_run(txn, name):
         number, record = found[0], found[1]._replace(settings=settings)
     elif source(txn, name):
@@ -102,9 +107,14 @@ def rename_live(txn: Transaction, name: str, new: str) -> None:
         put_run(txn, found[0], found[1]._replace(source=new))
 
 
-def _admit(txn: Transaction, model: Model) -> None:
-    if txn.setting("kind") not in (None, model.kind):
-        raise DatabaseError(f"the database holds another kind of evidence than {model.kind}: use a new one, with --db")
+def admit(txn: Transaction, model: Model) -> None:
+    """Evidence of different kinds cannot be ranked together."""
+    if (held := kind(txn)) not in (None, model.kind):
+        fitting = held if held in models.PAPERS else "a neural model (auto, ppocr, builtin or a folder)"
+        raise DatabaseError(
+            f"the database was indexed with {fitting}, and --model {model.name} makes another kind of evidence: "
+            "leave out --model (and FRAMEGREP_MODEL), or give this model a database of its own with --db"
+        )
     txn.set_setting("kind", model.kind)
     # What the models in use can read, so that a search need not look at every source to know.
     txn.set_setting("scripts", sorted({*map(tuple, txn.setting("scripts") or ()), model.scripts}))

@@ -55,19 +55,18 @@ class _Search:
         lookups = None if scan else self._query.lookups()
         entries = self._txn.entries
         lazily = cache(lambda entry: self._query.match([entries[entry]]))
-        if lookups is not None and self._question.min_score >= THRESHOLD:
+        one_by_one = self._question.min_score >= THRESHOLD and not self._query.bulk
+        if one_by_one and lookups is not None:
             # Nearly all of these match, so with a limit it pays to match only as far as is needed.
             self._merge_close(self._by_source(postings.candidates(self._txn, lookups)), lazily)
-        elif self._question.min_score >= THRESHOLD and self._scope.limit and not scan:
+        elif one_by_one and self._scope.limit and not scan:
             self._merge_close(self._everything(), lazily)
         else:
-            chosen = None if lookups is None else postings.candidates(self._txn, lookups)
+            chosen = None if lookups is None else sorted(postings.candidates(self._txn, lookups))
             contents = entries.items() if chosen is None else ((entry, entries[entry]) for entry in chosen)
-            matched = ((entry, self._query.match([content])) for entry, content in contents)
-            kept = {entry: outcome for entry, outcome in matched if outcome.matches or outcome.runs_on}
-            close = [e for e, (ms, runs_on) in kept.items() if runs_on or any(m.score >= THRESHOLD for m in ms)]
-            self._merge_close(self._by_source(close), kept.__getitem__)
-            self._merge_loose([(m, entry) for entry, (ms, _) in kept.items() for m in ms if m.score < THRESHOLD])
+            close, loose = self._query.rank(contents)
+            self._merge_close(self._by_source(close), close.__getitem__)
+            self._merge_loose(loose)
         wanted = ((name, each) for name, found in self._found.items() for each in found if self._wanted(each))
         hits = [finds.hit(self._matcher, self._question.text, name, each) for name, each in wanted]
         hits.sort(key=lambda hit: (hit.source, hit.start, hit.box[1], hit.box[0]))
@@ -143,9 +142,8 @@ class _Search:
                     self._found[name].append(new)
                     self._count += self._wanted(new)
 
-    def _merge_loose(self, loose: list[tuple[Match, bytes]]) -> None:
+    def _merge_loose(self, loose: Iterable[tuple[Match, bytes]]) -> None:
         """A loose match is other text, so it lengthens no better hit. Best first, until there are enough."""
-        loose.sort(key=lambda each: -each[0].score)
         for score, group in groupby(loose, lambda each: round(each[0].score, 3)):
             enough = self._scope.order == "score" and self._count >= (self._scope.limit or math.inf)
             if enough or score < self._question.min_score:

@@ -48,6 +48,11 @@ class Questions:
     def raised(self, txn: Transaction, stored: Stored) -> dict[Question, list[Raised]]:
         if readings.last_id(txn) == stored.after:
             return {}
+        if (matcher := catalog.matcher(txn)) is not self._matcher:  # the database was empty, and has another kind now
+            askers, self._matcher = list(self._askers.elements()), matcher
+            self._queries, self._askers, self._by_gram = {}, Counter(), defaultdict(set)
+            for question in askers:
+                self.add(question)
         asked = {question for gram in self._grams(txn, stored) for question in self._by_gram.get(gram, ())}
         found = {
             each: _raised(txn, self._matcher, each, self._queries[each], stored[:2], stored.recent, stored.after)

@@ -55,7 +55,7 @@ class Service:
 
     def __init__(self, database: Database, options: Options, given: Sequence[Wanted]) -> None:
         self.database, self._options = database, options
-        self._chooser = Chooser(options.wishes)
+        self._chooser = Chooser(options.wishes, database)
         self.given = database.write(lambda txn: _add_all(txn, given, options.play))
         self.roots = [each.location for each in self.given if not (each.live or inputs.is_url(each.location))]
         self._names = {each.name for each in self.given}

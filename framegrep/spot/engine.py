@@ -5,7 +5,7 @@ The spotter is the heavy half and runs in workers. The matcher is the light half
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from framegrep import limits
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 THRESHOLD = 0.8
 """The default least score. Every engine gives at least this to what it takes for the query itself."""
+LOOSE = THRESHOLD - 0.01  # the best score of a match that the threshold does not forgive
+SCAN_BELOW = 0.5  # matches this loose need share no gram with the query
 
 
 class Reading(NamedTuple):
@@ -29,6 +31,10 @@ class Spotter(Protocol):
     @property
     def scout(self) -> Callable[[Image], list[Quad]] | None:
         """A much cheaper and less choosy `propose`, if the engine has one. It says where to propose."""
+
+    @property
+    def survey(self) -> Callable[[Image], list[Quad]] | None:
+        """For a still image, in place of `propose`: regions of every size, which may overlap and are all kept."""
 
     def propose(self, image: Image) -> list[Quad]:
         """The regions of a BGR image that may hold text. The caller chooses the scale."""
@@ -45,6 +51,9 @@ class Question(NamedTuple):
     word: bool = False
     exact: bool = False
     regex: bool = False
+    rank: str | None = None  # which of the engine's ways of scoring, if it has several
+    depth: int | None = None  # how many of each gram's postings a loose search reads, if they are ranked
+    example: tuple[bytes, ...] = ()  # the contents of a picture to look for; `text` then only names it
 
     def checked(self) -> Question:
         if not self.text.strip():
@@ -53,6 +62,8 @@ class Question(NamedTuple):
             raise QueryError(f"the query is longer than the limit of {limits.QUERY_CHARACTERS} characters")
         if not 0 <= self.min_score <= 1:
             raise OptionError("the least score must be from 0 to 1")
+        if self.depth is not None and self.depth < 1:
+            raise OptionError("the depth must be 1 or more")
         return self
 
 
@@ -79,7 +90,20 @@ class Outcome(NamedTuple):
     runs_on: bool = False  # a match may end in text that follows
 
 
+class Ranking(NamedTuple):
+    """What a query finds in many contents, each by itself. They are known by the keys that they came with."""
+
+    close: Mapping[bytes, Outcome]  # those in which a match at the threshold may begin
+    loose: Iterable[tuple[Match, bytes]]  # the matches below it, best first
+
+
 class Query(Protocol):
+    @property
+    def bulk(self) -> bool:
+        """Whether `rank` is much faster than a `match` for each content."""
+
+    def rank(self, contents: Iterable[tuple[bytes, bytes]]) -> Ranking: ...
+
     def lookups(self) -> Sequence[Lookup] | None:
         """Between them, these reach every content where a match at the threshold begins. None asks for a scan."""
 
@@ -88,6 +112,15 @@ class Query(Protocol):
 
     def may_beat(self, content: bytes, score: float) -> bool:
         """False only if no match that begins in this region scores more. It is much cheaper than `match`."""
+
+
+def ranked(outcomes: Iterable[tuple[bytes, Outcome]]) -> Ranking:
+    close, loose = {}, []
+    for key, outcome in outcomes:
+        if outcome.runs_on or any(match.score >= THRESHOLD for match in outcome.matches):
+            close[key] = outcome
+        loose += [(match, key) for match in outcome.matches if match.score < THRESHOLD]
+    return Ranking(close, sorted(loose, key=lambda each: -each[0].score))
 
 
 class Matcher(Protocol):

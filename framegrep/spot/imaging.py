@@ -1,6 +1,6 @@
 """Cutting regions out of pictures."""
 
-from typing import cast
+from typing import TypeVar, cast
 
 import cv2
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from framegrep.geometry import Box, Quad
 
 Image = NDArray[np.uint8]
-Floats = NDArray[np.float32]
+Array = TypeVar("Array", bound=np.ndarray)
 
 # Each new input shape costs a network time and memory to set up, so images come in a few.
 SIDES = (32, 64, 96, 160, 256, 352, 480, 640, 960)
@@ -44,3 +44,22 @@ def straighten(image: Image, quad: Quad, width: int, height: int, *, sharp: bool
     matrix = np.array([[ux, vx, x + (ux + vx - 1) / 2], [uy, vy, y + (uy + vy - 1) / 2]])
     flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_CUBIC if sharp else cv2.INTER_LINEAR)
     return cast(Image, cv2.warpAffine(image, matrix, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE))
+
+
+def gray_strip(image: Image, quad: Quad, width: int, height: int) -> Image:
+    """The region as an upright gray image. Text that stands out by its hue keeps its contrast."""
+    finer = 4 if quad.height > 3 * height else 2 if quad.height > 1.4 * height else 1
+    colour = resize(straighten(image, quad, width * finer, height * finer, sharp=quad.height < height), width, height)
+    gray = cast(Image, cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY))
+    some = colour[::3, ::3].reshape(-1, 3).astype(np.float32)
+    some -= (mean := some.mean(axis=0))
+    variances, axes = np.linalg.eigh(some.T @ some / (3 * len(some)))
+    if gray[::3, ::3].var() >= 0.4 * variances[-1]:
+        return gray
+    axis = axes[:, -1] / 3**0.5
+    return cast(Image, cv2.transform(colour, np.append(axis, 128 - mean @ axis)[None]))
+
+
+def padded(image: Array, width: int) -> Array:
+    """With its edges repeated."""
+    return cast(Array, cv2.copyMakeBorder(image, width, width, width, width, cv2.BORDER_REPLICATE))

@@ -3,16 +3,20 @@
 Imports are late, so that a search loads no network and an index run in which nothing changed loads next to nothing.
 """
 
+import hashlib
 import logging
 import os
+from functools import cache
 from pathlib import Path
 
 from framegrep.errors import DatabaseError, ModelError
 from framegrep.settings import Model
+from framegrep.spot import attributes, characters
 from framegrep.spot.engine import Matcher, Spotter
 from framegrep.spot.scripts import scripts_of_alphabet
 
 LINES = "lines"  # the kind of evidence that the neural engine makes
+PAPERS = "attributes", "characters"  # each is a model, and the kind of its evidence
 PPOCR_SCRIPTS = frozenset({"LATIN", "CJK", "HIRAGANA", "KATAKANA"})
 
 log = logging.getLogger(__name__)
@@ -22,6 +26,9 @@ def resolve(name: str) -> Model:
     """Find the model, downloading it if need be."""
     from framegrep.spot.neural import download, folder
 
+    if name in PAPERS:
+        weights = attributes.WEIGHTS if name == "attributes" else characters.WEIGHTS
+        return Model(name, name, hashlib.sha256(weights.read_bytes()).hexdigest()[:16], ("LATIN",))
     if name == "auto":
         try:
             return resolve("ppocr")
@@ -32,7 +39,9 @@ def resolve(name: str) -> Model:
         download.fetch()
     elif name != "builtin":
         if not (given := Path(os.path.expanduser(name))).is_dir():
-            raise ModelError(f"unknown model {name!r}: choose auto, ppocr, builtin or a model folder")
+            raise ModelError(
+                f"unknown model {name!r}: choose auto, ppocr, builtin, attributes, characters or a model folder"
+            )
         name = str(given.resolve())
     path = _folder(name)
     return Model(name, LINES, folder.digest(path), scripts_of_alphabet(folder.alphabet(path)))
@@ -52,13 +61,35 @@ def able_to_read(scripts: set[str]) -> str | None:
     return "ppocr" if scripts <= PPOCR_SCRIPTS else None
 
 
-def load_spotter(model: Model) -> Spotter:
+def default_for(kind: str | None) -> str:
+    """The model for a database that holds this kind of evidence, if any."""
+    return kind if kind in PAPERS else "auto"
+
+
+def load_spotter(model: Model, preset: str) -> Spotter:
+    if model.kind == "attributes":
+        from framegrep.spot.attributes.spotter import AttributeSpotter
+
+        return AttributeSpotter(attributes.WEIGHTS, preset)
+    if model.kind == "characters":
+        from framegrep.spot.characters.spotter import CharacterSpotter
+
+        return CharacterSpotter(characters.WEIGHTS, preset)
     from framegrep.spot.neural.spotter import NeuralSpotter
 
     return NeuralSpotter(_folder(model.name))
 
 
+@cache
 def load_matcher(kind: str) -> Matcher:
+    if kind == "attributes":
+        from framegrep.spot.attributes.matcher import AttributeMatcher
+
+        return AttributeMatcher(attributes.WEIGHTS)
+    if kind == "characters":
+        from framegrep.spot.characters.matcher import CharacterMatcher
+
+        return CharacterMatcher(characters.WEIGHTS)
     if kind != LINES:
         raise DatabaseError(f"this version of framegrep cannot search evidence of the kind {kind!r}: upgrade it")
     from framegrep.spot.neural.matcher import LineMatcher

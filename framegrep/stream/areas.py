@@ -14,7 +14,7 @@ OTHER_CUTS = Box(0, 0.1, 1, 0.9), Box(-0.02, -0.1, 1.02, 1.1)
 
 
 def propose(
-    detect: Callable[[Image], list[Quad]], image: Image, box: Box, scale: float, band: int = BAND_PIXELS
+    detect: Callable[[Image], list[Quad]], image: Image, box: Box, scale: float, band: int | None = BAND_PIXELS
 ) -> list[Quad]:
     """The regions in one part of an image, in the pixels of the whole, from top to bottom."""
     rows, columns = pixels(box)
@@ -24,8 +24,8 @@ def propose(
     height, width = (max(round(side * scale), 1) for side in crop.shape[:2])
     small, quads = resize(crop, width, height), []
     # Bands are of a standard height, or the detector would enlarge them past the bound.
-    tallest = max([LOWEST_BAND, *(side for side in SIDES if side * standard_side(width) <= band)])
-    count = math.ceil((0.96 * height - 2 * OVERLAP) / (tallest - 2 * OVERLAP))
+    tallest = max([LOWEST_BAND, *(side for side in SIDES if side * standard_side(width) <= (band or 0))])
+    count = math.ceil((0.96 * height - 2 * OVERLAP) / (tallest - 2 * OVERLAP)) if band else 1
     cuts = [round(OVERLAP + (height - 2 * OVERLAP) * number / count) for number in range(1, count)]
     for top, bottom in pairwise([0, *cuts, height]):
         first = max(top - OVERLAP, 0)

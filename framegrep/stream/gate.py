@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 from framegrep.geometry import Box, Quad
 from framegrep.settings import Preset
-from framegrep.spot.imaging import Floats, Image, pixels, resize
+from framegrep.spot.arrays import Floats
+from framegrep.spot.imaging import Image, pixels, resize
 
 CELL = 8
 LARGEST = 2048  # larger pictures are halved first

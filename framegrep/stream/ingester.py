@@ -4,8 +4,7 @@ import asyncio
 import logging
 import tempfile
 from collections import deque
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -45,16 +44,9 @@ class Ingester:
 
     def ingest(self, inputs: Iterable[Input | Failure]) -> Report:
         """`enqueue` and `run`, for a caller without a loop. The pool is closed."""
-
-        async def run() -> None:
-            try:
-                await self.run()
-            finally:
-                await self._pool.close()
-
         self.enqueue(inputs)
         if self._queue:
-            _block_on(run())
+            self._pool.complete(self.run())
         sightings.sweep(self._database)
         for name, count in self._outdated.items():
             log.warning("%d unchanged source(s) could be read better with %s: use --upgrade", count, name)
@@ -215,15 +207,3 @@ def _changed(item: Input) -> bool:
     except OSError:
         return False
     return status.st_ino != item.inode or (stamp_of(status) != item.stamp and status.st_size <= item.size)
-
-
-def _block_on(work: Coroutine[None, None, None]) -> None:
-    """On a thread of its own, since the caller's may be running a loop, as in a notebook. Ctrl-C cancels it."""
-    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner, ThreadPoolExecutor(1) as thread:
-        loop = runner.get_loop()
-        task = loop.create_task(work)
-        try:
-            thread.submit(loop.run_until_complete, task).result()
-        finally:
-            loop.call_soon_threadsafe(task.cancel)
-            thread.submit(runner.close)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from framegrep.settings import Settings
+from framegrep.settings import Model, Settings
 from framegrep.sighting import Sighting
 from framegrep.stream.plan import Plan
 from framegrep.stream.ring import Caps
@@ -34,6 +34,13 @@ class Read(NamedTuple):
     plan: Plan
     settings: Settings
     spans: range
+
+
+class Example(NamedTuple):
+    """Describe a picture of a word. Answered with the contents of its lines."""
+
+    path: str
+    model: Model
 
 
 class Reached(NamedTuple):
@@ -74,4 +81,4 @@ class Call(NamedTuple):
     function: Callable[[], object]
 
 
-Job = Head | Download | Survey | Read | Watch | Call
+Job = Head | Download | Survey | Read | Example | Watch | Call

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from framegrep.geometry import UNIT, Box, Point, Quad
-from framegrep.spot.imaging import Floats, Image, straighten
+from framegrep.spot.arrays import Floats
+from framegrep.spot.imaging import Image, straighten
 
 CORE = Box(0, 0.12, 1, 0.88)  # above and below this there is only background
 HEIGHT = 28  # taller lines are compared at this height

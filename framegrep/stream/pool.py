@@ -10,8 +10,9 @@ import pickle
 import signal
 import sys
 from collections.abc import Awaitable, Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from framegrep import limits
 from framegrep.errors import SourceError
@@ -25,6 +26,7 @@ ENVIRONMENT = {
     "MALLOC_ARENA_MAX": "1",
 }
 
+T = TypeVar("T")
 Receive = Callable[[Any], Awaitable[None] | None]
 
 
@@ -58,6 +60,25 @@ class Pool:
         answers = [None]
         await self.run(job, lambda message: answers.__setitem__(0, message))
         return answers[0]
+
+    def complete(self, work: Awaitable[T]) -> T:
+        """Do work with this pool and close it, for a caller without a loop. Ctrl-C cancels it."""
+
+        async def run() -> T:
+            try:
+                return await work
+            finally:
+                await self.close()
+
+        # On a thread of its own, since the caller's may be running a loop, as in a notebook.
+        with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner, ThreadPoolExecutor(1) as thread:
+            loop = runner.get_loop()
+            task = loop.create_task(run())
+            try:
+                return thread.submit(loop.run_until_complete, task).result()
+            finally:
+                loop.call_soon_threadsafe(task.cancel)
+                thread.submit(runner.close)
 
     async def close(self) -> None:
         """Stop the idle workers, which gives back their memory. The pool may be used again."""

@@ -23,7 +23,7 @@ from framegrep.spot import models
 from framegrep.stream import jobs, remote
 from framegrep.stream.camera import Camera
 from framegrep.stream.media import DAMAGED, EPSILON, Media
-from framegrep.stream.photo import read_photo
+from framegrep.stream.photo import read_example, read_photo
 from framegrep.stream.picture import pictures
 from framegrep.stream.tracker import Tracker
 
@@ -53,14 +53,17 @@ def run(job: jobs.Job, send: Send) -> None:
             _make_room_for(job.location)
             _read(job, send, alive)
         case jobs.Watch(settings=settings):
-            Camera(job, load_spotter(settings.model), models.load_matcher(settings.model.kind), send).run()
+            spotter = load_spotter(settings.model, settings.preset)
+            Camera(job, spotter, models.load_matcher(settings.model.kind), send).run()
+        case jobs.Example(path, model):
+            send(read_example(path, load_spotter(model, "balanced")))
         case jobs.Call(function):
             send([function()])  # by itself, None would end the answer
 
 
 def _read(job: jobs.Read, send: Send, alive: Callable[[float], None]) -> None:
     location, plan, (model, preset, regions, ignore), numbers = job
-    spotter, matcher, effort = load_spotter(model), models.load_matcher(model.kind), PRESETS[preset]
+    spotter, matcher, effort = load_spotter(model, preset), models.load_matcher(model.kind), PRESETS[preset]
     media, spans = Media(location), plan.spans
     frames = pictures(media, plan, spans[numbers[0]][0], regions, ignore, alive)
     picture = next(frames, None)

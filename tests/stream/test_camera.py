@@ -19,7 +19,7 @@ def test_under_overload_frames_are_passed_over_counted_and_on_record(tmp_path, m
     ]
     path = write_video(tmp_path / "a.mp4", film(texts, landscape(640, 360), 7))
     settings, messages = Settings(models.resolve(model)), []
-    spotter, matcher = models.load_spotter(settings.model), models.load_matcher(settings.model.kind)
+    spotter, matcher = models.load_spotter(settings.model, settings.preset), models.load_matcher(settings.model.kind)
 
     def send(message):
         if (

@@ -120,7 +120,7 @@ def test_any_frame_rate(model, tmp_path, rate):
 
 
 def test_still_text_is_read_once(videos, model):
-    spotter, reads = models.load_spotter(models.resolve(model)), []
+    spotter, reads = models.load_spotter(models.resolve(model), "balanced"), []
     describe = spotter.describe
     spotter.describe = lambda *region: reads.append(describe(*region)) or reads[-1]
     tracker, media = Tracker(spotter, models.load_matcher("lines"), PRESETS["balanced"]), Media(str(videos["long"]))

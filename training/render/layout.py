@@ -20,6 +20,8 @@ class Line(NamedTuple):
 
     ink: Bytes
     body: int
+    baseline: int = 0  # the row of `ink` that the letters stand on
+    centres: tuple[float, ...] = ()  # the column of each character but the spaces
 
 
 def set_line(dice: Dice, text: str, font: Font, size: int, *, fancy: bool = False) -> Line:
@@ -49,7 +51,7 @@ def set_line(dice: Dice, text: str, font: Font, size: int, *, fancy: bool = Fals
             placed.append((glyph.ink, round(pen) + glyph.left, glyph.top + lift))
             pen += glyph.advance + tracking
         previous = character
-    return Line(_assemble(placed), max(len(font.glyph("H", size).ink), round(size * 0.55)))
+    return _assemble(placed, max(len(font.glyph("H", size).ink), round(size * 0.55)))
 
 
 def _enlarge(glyph: Glyph, factor: float) -> Glyph:
@@ -58,30 +60,31 @@ def _enlarge(glyph: Glyph, factor: float) -> Glyph:
     return Glyph(ink, glyph.left, round(glyph.top * factor), glyph.advance * factor)
 
 
-def _assemble(placed: list[tuple[Bytes, int, int]]) -> Bytes:
+def _assemble(placed: list[tuple[Bytes, int, int]], body: int) -> Line:
     left, top = min(x for _, x, _ in placed), min(y for _, _, y in placed)
     right, bottom = max(x + ink.shape[1] for ink, x, _ in placed), max(y + len(ink) for ink, _, y in placed)
     line = np.zeros((max(1, bottom - top), max(1, right - left)), np.uint8)
     for ink, x, y in placed:
         place = line[y - top : y - top + len(ink), x - left : x - left + ink.shape[1]]
         np.maximum(place, ink, out=place)
-    return line
+    return Line(line, body, -top, tuple(x - left + ink.shape[1] / 2 for ink, x, _ in placed))
 
 
-def distort(dice: Dice, line: Line) -> Line:
-    """Makes more fonts out of one: bolder, slanted or set on an arc."""
+def distort(dice: Dice, line: Line, *, arcs: bool = True) -> Line:
+    """Makes more fonts out of one: bolder, or set on an arc."""
     ink = line.ink
     if dice.chance(0.22):
         grow = dice.choice((2, 2, 3))
         ink = cv2.dilate(np.pad(ink, 1), np.ones((dice.randint(1, grow), grow), np.uint8))
+        line = line._replace(baseline=line.baseline + 1, centres=tuple(x + 1 for x in line.centres))
     height, width = ink.shape
-    if dice.chance(0.1) and width > 2 * height:
+    if arcs and dice.chance(0.1) and width > 2 * height:
         rise = min(dice.uniform(0.1, 0.6) * line.body, width / 10)
         sag = np.linspace(-1, 1, width, dtype=np.float32) ** 2 * rise
         rows = np.arange(height + round(rise), dtype=np.float32)[:, None] - (sag if dice.chance(0.7) else rise - sag)
         columns = np.tile(np.arange(width, dtype=np.float32), (len(rows), 1))
         ink = cv2.remap(ink, columns, rows.astype(np.float32), cv2.INTER_LINEAR)
-    return Line(ink, line.body)
+    return line._replace(ink=ink)
 
 
 def paste(canvas: Bytes, ink: Bytes, x: int, y: int) -> None:

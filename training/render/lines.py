@@ -1,5 +1,6 @@
 """The reader's samples: one line of text, cut out as a detector would cut it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -23,6 +24,22 @@ class Crop(NamedTuple):
 
     image: Bytes
     text: str
+    centres: tuple[float, ...] = ()  # of the drawn characters, as fractions of the width
+
+
+Framing = Callable[[Dice, Line], tuple[float, float, float, float]]
+"""How many pixels to show above a line's ink, below, before and after."""
+
+
+def loosely(dice: Dice, line: Line) -> tuple[float, float, float, float]:
+    """As a segmentation network does."""
+    unit = max(len(line.ink), line.body * 0.8)
+    loose = dice.chance(0.45 if line.body < 14 else 0.15)
+    above, below = (unit * (dice.uniform(0.2, 0.65) if loose else dice.triangular(-0.03, 0.45, 0.2)) for _ in "ab")
+    before, after = (unit * dice.triangular(-0.06, 0.7 if loose else 0.55, 0.12) for _ in "ab")
+    if len(line.ink) < line.body * 0.5:  # only dashes or dots
+        above, below = above + line.body / 2, below + line.body / 3
+    return above, below, before, after
 
 
 @dataclass(frozen=True)
@@ -30,6 +47,8 @@ class LineRenderer:
     fonts: Fonts
     texts: Texts
     backgrounds: Backgrounds
+    framing: Framing = loosely
+    level: bool = False  # whether a line's letters must all be at one height
 
     def any(self, dice: Dice) -> Crop:
         kind = dice.random()
@@ -48,8 +67,8 @@ class LineRenderer:
         size = size if font.common else max(size, 13)
         line = set_line(dice, text, font, size)
         if size > 12 and font.common and dice.chance(0.08):  # a bitmap font, as cameras use
-            line = Line((line.ink > 100) * np.uint8(255), line.body)
-        ink, quad = _frame(dice, line, tilt=0.03 if dice.chance(0.3) else 0)
+            line = line._replace(ink=(line.ink > 100) * np.uint8(255))
+        ink, quad, centres = _frame(dice, line, self.framing, tilt=0.03 if dice.chance(0.3) else 0)
         height, width = ink.shape
         effect = dice.choice(OVERLAY_EFFECTS)
         picture = self.backgrounds.flat(dice, width, height)
@@ -63,14 +82,14 @@ class LineRenderer:
         if dice.chance(0.2):
             image = pixels.blur(dice, image, dice.uniform(0.02, 0.055) * line.body + 0.15)
         stretch = dice.log_uniform(0.75, 1.3) if dice.chance(0.2) else 1
-        return Crop(_film(dice, image, quad, scale, stretch, grain=4), text)
+        return Crop(_film(dice, image, quad, scale, stretch, grain=4), text, centres)
 
     def sign(self, dice: Dice, length: int) -> Crop:
         """Text that a camera saw: signs, plates and labels."""
         font = self.fonts.pick(dice)
         text = self.texts.line(dice, length, font.characters)
-        line = distort(dice, set_line(dice, text, font, REFERENCE_SIZE, fancy=True))
-        ink, quad = _frame(dice, line, tilt=0.1)
+        line = distort(dice, set_line(dice, text, font, REFERENCE_SIZE, fancy=True), arcs=not self.level)
+        ink, quad, centres = _frame(dice, line, self.framing, tilt=0.04 if self.level else 0.1)
         height, width = ink.shape
         picture = self.backgrounds.flat(dice, width, height)
         if dice.chance(0.6):
@@ -89,7 +108,7 @@ class LineRenderer:
         if dice.chance(0.7):
             image = pixels.blur(dice, image, (0.35 + 1.45 * softness) * min(1, stretch + 0.15))
         scale = min(1, dice.log_uniform(7.5 + 3 * softness, 26) / line.body / min(1, stretch))
-        return Crop(_film(dice, image, quad, scale, stretch, grain=7), text)
+        return Crop(_film(dice, image, quad, scale, stretch, grain=7), text, centres)
 
     def empty(self, dice: Dice) -> Crop:
         """What a detector's false alarm looks like."""
@@ -100,15 +119,11 @@ class LineRenderer:
         return Crop(_film(dice, image, pixels.rectangle(0, 0, width, height), 1, 1, grain=5), "")
 
 
-def _frame(dice: Dice, line: Line, tilt: float) -> tuple[Bytes, Floats]:
-    """The line among bits of its neighbours, centred on a canvas, and an imperfect box around it."""
+def _frame(dice: Dice, line: Line, framing: Framing, tilt: float) -> tuple[Bytes, Floats, tuple[float, ...]]:
+    """The line among bits of its neighbours, centred on a canvas; an imperfect box around it; its centres in that."""
     height, width = line.ink.shape
     unit = max(height, line.body * 0.8)
-    loose = dice.chance(0.45 if line.body < 14 else 0.15)
-    above, below = (unit * (dice.uniform(0.2, 0.65) if loose else dice.triangular(-0.03, 0.45, 0.2)) for _ in "ab")
-    before, after = (unit * dice.triangular(-0.06, 0.7 if loose else 0.55, 0.12) for _ in "ab")
-    if height < line.body * 0.5:  # only dashes or dots
-        above, below = above + line.body / 2, below + line.body / 3
+    above, below, before, after = framing(dice, line)
     pad = round(max(above, below, before, after) + unit * tilt * 2) + 2
     ink = np.zeros((height + 2 * pad, width + 2 * pad), np.uint8)
     ink[pad:-pad, pad:-pad] = line.ink
@@ -123,7 +138,7 @@ def _frame(dice: Dice, line: Line, tilt: float) -> tuple[Bytes, Floats]:
     if tilt:
         quad[:, 1] += [dice.triangular(-1.6, 1.6) * tilt * unit for _ in range(4)]
         quad[:, 0] += np.array([1, 1, -1, -1]) * dice.gauss(0, tilt * unit * 0.9)
-    return ink, quad
+    return ink, quad, tuple((before + x) / (before + width + after) for x in line.centres)
 
 
 def _edges(dice: Dice, picture: Floats, line: Line) -> None:

@@ -86,6 +86,17 @@ class Texts:
         return dice.choice(self._capitals) if mark == "A" else mark
 
 
+class Words(Texts):
+    """Mostly single words, for the engines that see a word as a whole."""
+
+    def line(self, dice: Dice, length: int, drawable: frozenset[str]) -> str:
+        while True:
+            words = super().line(dice, 16, drawable).split()
+            text = " ".join(words[: 2 if dice.chance(0.06) else 1])
+            if any(map(str.isalnum, text)):
+                return text
+
+
 def _by_length(path: Path, alphabet: Alphabet) -> dict[int, list[str]]:
     try:
         words = read_text(path).split()

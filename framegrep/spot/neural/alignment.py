@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from framegrep.spot.engine import THRESHOLD
-from framegrep.spot.neural.folding import BREAK, DECIMAL, FREE, INSIDE, JOINED, THOUSANDS, Folded
+from framegrep.spot.folding import BREAK, DECIMAL, FREE, INSIDE, JOINED, THOUSANDS, Folded
 from framegrep.spot.neural.grams import SIZE
 
 # What each liberty takes off a score. A whole word, however read, stays above a part of one.

@@ -8,7 +8,7 @@ gram of the query is certain to lead to it.
 from collections.abc import Iterator
 
 from framegrep.spot.engine import Lookup
-from framegrep.spot.neural.folding import Folded, is_ideographic, join
+from framegrep.spot.folding import Folded, is_ideographic, join
 
 SIZE = 3
 ANY, END, SEAM = "?", "$", "\n"

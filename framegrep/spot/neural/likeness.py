@@ -2,7 +2,7 @@
 
 from rapidfuzz import fuzz
 
-from framegrep.spot.neural.folding import BREAK, FREE, Folded
+from framegrep.spot.folding import BREAK, FREE, Folded
 
 # In edits: to change a look-alike, to change or drop an unsure character, and to begin or end inside a word.
 LOOK_ALIKE, UNSURE, OPEN_END = 0.3, 0.6, 0.3

@@ -7,7 +7,7 @@ import msgpack
 
 from framegrep.geometry import Box
 from framegrep.sighting import Evidence
-from framegrep.spot.neural.folding import is_ideographic
+from framegrep.spot.folding import is_ideographic
 
 FULL_WIDTH = 0xFFFF
 LONGEST_WORD = 30  # past this many characters without a space, a ticker is cut between any two

@@ -2,16 +2,19 @@
 
 from difflib import SequenceMatcher
 
+from framegrep.errors import QueryError
 from framegrep.geometry import Box
 from framegrep.sighting import Evidence
 from framegrep.spot.engine import Part, Query, Question
+from framegrep.spot.folding import DECIMAL
 from framegrep.spot.neural import grams, line
-from framegrep.spot.neural.folding import DECIMAL
 from framegrep.spot.neural.queries import Exact, Pattern, Phrase, folded
 
 
 class LineMatcher:
     def prepare(self, question: Question) -> Query:
+        if question.rank or question.depth:
+            raise QueryError("--rank and --depth are for --model characters or attributes; this database holds lines")
         if question.regex:
             return Pattern(question)
         return Exact(question) if question.exact else Phrase(question)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from framegrep.errors import ModelError, cause
-from framegrep.spot.imaging import Floats
+from framegrep.spot.arrays import Floats
 
 # Importing OpenVINO imports its model converter, which sends a usage event. A None entry makes that import fail.
 sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]

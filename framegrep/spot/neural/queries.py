@@ -2,19 +2,18 @@
 
 import re
 import unicodedata
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache, reduce
 from itertools import accumulate, pairwise
 
 from framegrep import limits
 from framegrep.errors import QueryError
-from framegrep.spot.engine import THRESHOLD, Lookup, Match, Outcome, Part, Question
+from framegrep.spot.engine import LOOSE, SCAN_BELOW, THRESHOLD, Lookup, Match, Outcome, Part, Question, Ranking, ranked
+from framegrep.spot.folding import IDEOGRAPHS, LOOK_ALIKES, Folded, fold, join
 from framegrep.spot.neural import alignment, grams, line
-from framegrep.spot.neural.folding import IDEOGRAPHS, LOOK_ALIKES, Folded, fold, join
 
-LOOSE = THRESHOLD - 0.01  # the best score of a match that the threshold does not forgive
 LONGEST_SIEVED = 30  # letters; a longer query has few candidates, and its pattern would nest too deeply
-SCAN_BELOW = 0.5  # matches this loose need share no gram with the query
 _SPACED = rf"[^\W{IDEOGRAPHS}]"  # a letter of a script that puts spaces between words
 
 
@@ -36,7 +35,20 @@ def _matches(found: Iterable[tuple[float, int, int]], lines: Sequence[Folded]) -
     return matches
 
 
-class Phrase:
+class _OneByOne(ABC):
+    bulk = False
+
+    @abstractmethod
+    def match(self, contents: Sequence[bytes]) -> Outcome: ...
+
+    def rank(self, contents: Iterable[tuple[bytes, bytes]]) -> Ranking:
+        return ranked((key, self.match([content])) for key, content in contents)
+
+    def may_beat(self, content: bytes, score: float) -> bool:
+        return True
+
+
+class Phrase(_OneByOne):
     """The default: words, whatever their case, accents, punctuation and spaces."""
 
     def __init__(self, question: Question) -> None:
@@ -91,7 +103,7 @@ class Phrase:
         return list(zip(scores, map(re.compile, patterns), strict=True))
 
 
-class Exact:
+class Exact(_OneByOne):
     """The characters as typed. Only the amount of white space between words is free."""
 
     def __init__(self, question: Question) -> None:
@@ -117,11 +129,8 @@ class Exact:
         heads = (" ".join(self._words[:count]) for count in range(1, len(self._words)))
         return Outcome(_matches(found, lines), any(len(head) > later and flat.endswith(head) for head in heads))
 
-    def may_beat(self, content: bytes, score: float) -> bool:
-        return True
 
-
-class Pattern:
+class Pattern(_OneByOne):
     """A regular expression, matched within each line."""
 
     def __init__(self, question: Question) -> None:
@@ -143,9 +152,6 @@ class Pattern:
         except TimeoutError:
             raise QueryError(f"the regular expression took over {limits.REGEX_SECONDS:g} s on one line") from None
         return Outcome([Match(_score(text, a, b), ((a, b),), fold(text[a:b]).key) for a, b in spans if a < b])
-
-    def may_beat(self, content: bytes, score: float) -> bool:
-        return True
 
 
 def _whole(pattern: str) -> str:

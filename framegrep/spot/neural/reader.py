@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from framegrep.errors import ModelError
 from framegrep.geometry import Quad
-from framegrep.spot.imaging import Floats, Image, resize, straighten
+from framegrep.spot.arrays import Floats
+from framegrep.spot.imaging import Image, resize, straighten
 from framegrep.spot.neural import folder
 from framegrep.spot.neural.network import Network, best_class
 

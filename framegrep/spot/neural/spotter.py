@@ -20,6 +20,8 @@ LEAST_CONFIDENCE_OTHERWISE = 0.5
 
 
 class NeuralSpotter:
+    survey = None
+
     def __init__(self, model: Path) -> None:
         self._detector, self._reader = Detector(model), Reader(model)
         # The built-in detector takes a tenth of the time of a large one, and knows well where there is no text.
