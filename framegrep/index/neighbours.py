@@ -21,8 +21,11 @@ def links(sightings: Sequence[Sighting]) -> Iterator[tuple[int, int]]:
     for (first, _), others in sorted(near.items()):
         kept: list[int] = []
         for _, second in sorted(others):
-            # Only the nearest at any time: a phrase does not jump over a line.
-            if not any(_together(sightings[second], sightings[nearer]) for nearer in kept):
+            # Only the nearest at any time, and other readings of its place: a phrase does not jump over a line.
+            nearer = [sightings[each] for each in kept if _together(sightings[second], sightings[each])]
+            if not nearer or (
+                not nearer[0].end and any(e.quad.overlap(sightings[second].quad) > 0.5 for e in nearer[:3])
+            ):
                 kept.append(second)
                 yield first, second
 

@@ -9,6 +9,7 @@ from framegrep.geometry import Quad
 from framegrep.spot.arrays import Floats
 
 SPACE = 1.0  # the widest within a line, in its heights
+TALLER = 1.3  # than its best band, at most
 
 
 def quad(band: Floats) -> Quad:
@@ -64,9 +65,10 @@ def lines(bands: Floats, scores: Floats) -> Floats:
             width, height = shared(bands, line + np.array([-SPACE * size, SPACE * size, 0, 0, 0], np.float32))
             beyond = np.maximum(line[0] - bands[:, 0], bands[:, 1] - line[1]) > 0.3 * size
             joins = alike & beyond & (width > 0) & (height > 0.7 * np.minimum(heights, size))
-            if not joins.any():
+            longer = (_around(line, each) for each in bands[joins][:8])
+            if (both := next((each for each in longer if each[3] - each[2] < TALLER * size), None)) is None:
                 break
-            line = _around(line, bands[joins.argmax()])
+            line = both
         inside = np.multiply(*shared(bands, line)) / np.minimum(_areas(bands), _areas(line))
         bands = bands[inside < 0.3]
         if not found or (np.multiply(*shared(np.array(found), line)) < 0.5 * _areas(line)).all():

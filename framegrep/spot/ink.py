@@ -13,7 +13,8 @@ CORE = slice(5, 27)  # the rows that the lines above and below do not reach
 EDGE = 0.45  # of a typical letter's edge strength
 # In pixels of the strip.
 SIDE, WIDEST = 32, 8000
-LEAST_GAP, LEAST_SPACE, NARROW, BETWEEN_ONES = 3, 6, 12, 12
+LEAST_GAP, LEAST_SPACE, NARROW = 3, 6, (12, 16)
+BEFORE_ONE, AFTER_ONE = 2, 5
 
 
 def strip_with_sides(image: Image, quad: Quad, stretch: float = 1, above: int = 0) -> tuple[Image, int, int]:
@@ -53,9 +54,10 @@ class Ink:
         first, last = inside[0], inside[-1]
         spaces = np.concatenate([[HEIGHT], runs[1:, 0] - runs[:-1, 1], [HEIGHT]])  # before each run, and after the last
         usual = min(np.sort(spaces[first + 1 : last + 1])[(last - first - 1) // 2], 5) if last - first > 1 else 2
-        narrow = np.concatenate([[False], runs[:, 1] - runs[:, 0] < NARROW, [False]])
-        # The two figures of 11 stand as far apart as two words.
-        sure = spaces >= np.where(narrow[:-1] & narrow[1:], BETWEEN_ONES, max(LEAST_SPACE, 2 * usual))
+        widths = runs[:, 1] - runs[:, 0]
+        narrow = np.concatenate([[False], widths < np.clip(0.75 * np.median(widths[inside]), *NARROW), [False]])
+        # A 1 is as wide as any other figure, so the gap beside it can be that between two words.
+        sure = spaces >= np.maximum(LEAST_SPACE + AFTER_ONE * narrow[:-1] + BEFORE_ONE * narrow[1:], 2 * usual)
         start, end = int(runs[first, 0]), int(runs[last, 1])
         between = [
             Gap(int(runs[at - 1, 1]), int(runs[at, 0]), bool(sure[at]))

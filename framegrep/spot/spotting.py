@@ -21,7 +21,7 @@ from framegrep.spot.engine import LOOSE, SCAN_BELOW, THRESHOLD, Lookup, Match, O
 HEIGHT, STEP = 32, 4  # a layout has two bytes for each STEP columns, and a strip's width is a multiple of that
 DEPTH = 5000
 BATCH = 5000  # contents
-OPEN_COST = 0.03  # for each end of a match that is no end of a word
+OPEN_COST = 0.06  # for each end of a match that is no end of a word
 WIDEST_SPACE = 2 * HEIGHT
 LONGEST_WORD = 24  # letters; a phrase that is longer is only looked for word by word
 
@@ -177,7 +177,8 @@ class Phrase:
         # A number never matches inside a longer one.
         closed = [self._question.word or char.isdigit() for char in (word.text[:1], word.text[-1:])]
         sure = (spots.odds > 0) & ~(spots.opens & closed).any(axis=1)
-        return spots, np.where(sure, THRESHOLD + (1 - THRESHOLD) * likeness, LOOSE * likeness)
+        above = (1 - THRESHOLD) * likeness / (1 + spots.opens.any(axis=1))  # whole words rank above parts of words
+        return spots, np.where(sure, THRESHOLD + above, LOOSE * likeness)
 
     def match(self, contents: Sequence[bytes]) -> Outcome:
         found: list[_Chain] = []

@@ -40,7 +40,7 @@ def read_example(path: str, spotter: Spotter) -> tuple[bytes, ...]:
     pad = min(height, width) // 2
     image = padded(picture.colour, pad)
     kept = _best_readings(image, Box(0, 0, width + 2 * pad, height + 2 * pad), spotter, EXAMPLES)
-    for margin in (0, 0.1 * height):
+    for margin in (0, 0.1 * height, 0.22 * height):
         if whole := spotter.describe(image, Box(pad, pad, pad + width, pad + height).grow(margin, margin).quad):
             kept = _with(kept, whole, keep_rivals=False)
     if not kept:

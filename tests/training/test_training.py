@@ -1,13 +1,16 @@
+import importlib
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
 pytest.importorskip("torch")
 
+import numpy as np
 import torch
 
-from training import evaluate, export, train
+from training import evaluate, export, stages, train
 from training.alphabet import Alphabet
 from training.exported import Exported, exported_alphabet
 from training.labelled import read_photos
@@ -19,7 +22,8 @@ from training.reader import Reader
 @pytest.fixture(autouse=True)
 def leave_the_process_alone(monkeypatch: pytest.MonkeyPatch) -> None:
     """Training changes how the process allocates and rounds, which other tests must not inherit."""
-    monkeypatch.setattr(train, "_set_up", torch.set_num_threads)
+    for module in (train, stages):
+        monkeypatch.setattr(module, "set_up", torch.set_num_threads)
 
 
 def run(network: str, folder: Path, steps: int, *options: object) -> None:
@@ -88,3 +92,16 @@ def test_a_character_that_nothing_shows_is_refused(font_folder, tmp_path, capsys
     with pytest.raises(SystemExit):
         run("reader", tmp_path, 1, "--fonts", font_folder, "--alphabet", tmp_path / "alphabet.txt")
     assert "no font or crop has 京北" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("engine", ["attributes", "characters"])
+def test_recipe_of_a_paper_makes_all_the_arrays_that_ship(engine, tmp_path, font_folder, photo_labels):
+    recipe, shipped = (
+        importlib.import_module(f"{top}.{engine}{end}")
+        for top, end in (("training", ".__main__"), ("framegrep.spot", ""))
+    )
+    weights = shutil.copy(shipped.WEIGHTS, tmp_path / "weights.npz")
+    recipe.main([str(weights), "--share", "0.002", "--fonts", str(font_folder), "--photos", str(photo_labels)])
+    with np.load(weights) as made, np.load(shipped.WEIGHTS) as old:
+        assert {name: made[name].shape for name in made} == {name: old[name].shape for name in old}
+        assert not any(np.array_equal(made[name], old[name]) for name in made if made[name].size > 100)

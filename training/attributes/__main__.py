@@ -55,10 +55,11 @@ def _calibration(data: Materials, dice: Dice, weights: Path, share: float) -> No
     def signs(word: str, content: bytes) -> arrays.Floats:
         return Typed(matcher, word).signs(matcher.records(content))
 
-    arrays.save(weights, calibration=calibrate(data, dice, spotter, signs, MARGIN, round(350 * share) + 20))
+    arrays.save(weights, calibration=calibrate(data, dice, spotter, signs, MARGIN, round(200 * share) + 20))
 
 
 def main(argv: list[str] | None = None) -> None:
+    recipe: dict[str, stages.Stage]
     recipe = {"proposals": _proposals, "attributes": _attributes, "subspace": _subspace, "calibration": _calibration}
     stages.main("attributes", recipe, argv)
 

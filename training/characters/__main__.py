@@ -16,7 +16,7 @@ from training.render.dice import Dice
 
 
 def _letters(data: Materials, dice: Dice, weights: Path, share: float) -> None:
-    arrays.save(weights, svms=classifiers(data, dice, round(600_000 * share)))
+    arrays.save(weights, svms=classifiers(data, dice, round(300_000 * share)))
 
 
 def _calibration(data: Materials, dice: Dice, weights: Path, share: float) -> None:
@@ -26,7 +26,7 @@ def _calibration(data: Materials, dice: Dice, weights: Path, share: float) -> No
         records = matcher.records(content)
         return Spelled(matcher, word, "rsp").found(Detections(records, np.zeros(len(records), int)))[1]
 
-    arrays.save(weights, calibration=calibrate(data, dice, spotter, signs, 0.2, round(500 * share) + 20))
+    arrays.save(weights, calibration=calibrate(data, dice, spotter, signs, 0.2, round(300 * share) + 20))
 
 
 def main(argv: list[str] | None = None) -> None:

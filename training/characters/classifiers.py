@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 from sklearn.decomposition import PCA
-from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.linear_model import SGDClassifier
+from sklearn.neural_network import MLPClassifier
 
 from framegrep.spot.characters.windows import Classifiers
 from training.characters.samples import BACKGROUND, Windows, mistaken, rendered
@@ -12,7 +13,8 @@ from training.materials import Materials
 from training.render.dice import Dice
 from training.render.pixels import Floats
 
-COMPONENTS, CHUNK, ROUNDS = 800, 4000, 3
+COMPONENTS, HIDDEN, CHUNK, ROUNDS = 800, 192, 4000, 3
+BOLDNESS = 0.7  # in log odds: a missed letter costs a search more than a false one
 GATE_RECALL = 0.9  # of single windows; a letter has several
 
 
@@ -24,6 +26,17 @@ def _take(source: Iterator[Windows], count: int) -> tuple[Floats, np.ndarray]:
         rows.append(windows)
         classes += names
     return np.concatenate(rows), np.array(classes)
+
+
+def _likelihoods(margins: Floats, classes: np.ndarray, epochs: int) -> tuple[Floats, ...]:
+    """One template has to serve for both cases of a letter, so what the other SVMs say of a window matters too."""
+    centre, spread = margins.mean(axis=0), margins.std(axis=0)
+    network = MLPClassifier((HIDDEN,), batch_size=min(512, len(classes)), learning_rate_init=0.003, random_state=0)
+    for _ in range(epochs):
+        network.partial_fit((margins - centre) / spread, classes, classes=range(BACKGROUND + 1))
+    hidden, offsets = network.coefs_[0] / spread[:, None], network.intercepts_[1].copy()
+    offsets[BACKGROUND] -= BOLDNESS
+    return hidden, network.intercepts_[0] - centre @ hidden, network.coefs_[1], offsets
 
 
 def classifiers(materials: Materials, dice: Dice, count: int) -> Classifiers:
@@ -49,14 +62,10 @@ def classifiers(materials: Materials, dice: Dice, count: int) -> Classifiers:
         for _ in range(3 if number == ROUNDS - 1 else 1):
             for part in np.array_split(random.permutation(len(y)), len(y) // CHUNK + 1):
                 svms.partial_fit(x[part], y[part], classes=range(BACKGROUND + 1))
-        some = random.permutation(len(y))[:60_000]
-        margins, classes = svms.decision_function(x[some]), y[some]
-        centre = margins.mean(axis=0)
-        mixture = LogisticRegression(max_iter=60, tol=1e-3).fit(margins - centre, classes)
-        mixing, offsets = np.zeros((BACKGROUND + 1,) * 2), np.full(BACKGROUND + 1, -30.0)
-        mixing[:, mixture.classes_], offsets[mixture.classes_] = mixture.coef_.T, mixture.intercept_
-        gate = np.quantile(margins[classes != BACKGROUND, -1], GATE_RECALL)
-        arrays = basis @ svms.coef_.T, svms.intercept_ - shift @ svms.coef_.T, mixing, offsets - centre @ mixing, gate
+        margins = svms.decision_function(x)
+        gate = np.quantile(margins[y != BACKGROUND, -1], GATE_RECALL)
+        linear = basis @ svms.coef_.T, svms.intercept_ - shift @ svms.coef_.T
+        arrays = *linear, *_likelihoods(margins, y, 12 if number == ROUNDS - 1 else 3), gate
         found = Classifiers(*(np.asarray(array, np.float32) for array in arrays))
         windows, classes = _take(drawn, CHUNK)
         right = found.likelihoods(windows).argmax(axis=1) == classes

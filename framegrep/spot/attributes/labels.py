@@ -2,6 +2,7 @@
 
 import string
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,24 +17,37 @@ PHOC, PHON = 604, 450
 class Pyramid:
     """For each level, the word is cut into that many equal parts. A symbol is in a part that holds half of it."""
 
-    def __init__(self, symbols: Sequence[str], levels: Sequence[int]) -> None:
+    def __init__(self, symbols: Sequence[str], levels: tuple[int, ...]) -> None:
         self._index, self._levels = {symbol: number for number, symbol in enumerate(symbols)}, levels
         self._sizes = sorted({len(symbol) for symbol in symbols})
 
     def __call__(self, word: str) -> Floats:
-        histograms = np.zeros((sum(self._levels), len(self._index)), np.float32)
-        length = len(word)
-        for size in self._sizes:
-            for start in range(length - size + 1):
-                if (symbol := self._index.get(word[start : start + size])) is not None:
-                    first = 0
-                    for level in self._levels:
-                        a, b = start * level, (start + size) * level
-                        for part in range(a // length, min(b // length + 1, level)):
-                            if 2 * (min(b, (part + 1) * length) - max(a, part * length)) >= min(b - a, length):
-                                histograms[first + part, symbol] = 1
-                        first += level
-        return histograms.ravel()
+        count = len(self._index)
+        histograms = np.zeros(sum(self._levels) * count, np.float32)
+        ones = [
+            part * count + symbol
+            for size in self._sizes
+            for start, parts in enumerate(_parts(self._levels, len(word), size))
+            if (symbol := self._index.get(word[start : start + size])) is not None
+            for part in parts
+        ]
+        histograms[ones] = 1
+        return histograms
+
+
+@cache
+def _parts(levels: tuple[int, ...], length: int, size: int) -> list[list[int]]:
+    """For each place of a symbol of that size in a word, the parts that it is in, counted through all the levels."""
+    parts = [(level, part) for level in levels for part in range(level)]
+    return [
+        [
+            number
+            for number, (level, part) in enumerate(parts)
+            if 2 * (min((start + size) * level, (part + 1) * length) - max(start * level, part * length))
+            >= min(size * level, length)
+        ]
+        for start in range(length - size + 1)
+    ]
 
 
 class Ngrams(NamedTuple):

@@ -86,7 +86,16 @@ class Typed:
         vectors, length = _vectors(records), len(self.text)
         cosines = vectors @ self._vector
         lead = cosines - (vectors @ self._rivals.T).max(axis=1)
-        return np.column_stack([cosines, lead, lead * length, np.full(len(records), 1 / length)])
+        return np.column_stack(
+            [
+                cosines,
+                lead,
+                lead * length,
+                cosines / length,
+                np.full(len(records), 1 / length),
+                records["clarity"] / 255,
+            ]
+        )
 
     def spots(self, records: np.ndarray, owners: np.ndarray) -> Spots:
         cosines, odds = _vectors(records) @ self._vector, np.zeros(len(records), np.float32)

@@ -22,7 +22,7 @@ from framegrep.spot.spotting import HEIGHT
 EFFORTS = {
     "fast": (proposals.QUICK, 500_000, 40),
     "balanced": (proposals.EFFICIENT, 950_000, 120),
-    "thorough": (proposals.FULL, 1_600_000, 400),
+    "thorough": (proposals.FULL, 1_200_000, 200),
 }
 # Log odds of the text classifier. What is tracked must be likelier than what is only kept.
 SURVEYED, TRACKED = -4.5, 0.5
@@ -79,7 +79,7 @@ class AttributeSpotter:
         if word.max() < LEAST_LINE:
             return None
         records = records[word > LEAST_WORD]
-        return Reading(quad, Evidence(records.tobytes(), ink.layout(), round(min(float(clarity.max()) * 1.15, 1), 3)))
+        return Reading(quad, Evidence(records.tobytes(), ink.layout(), round(min(float(clarity.max()) * 1.08, 1), 3)))
 
 
 def _windows(gaps: list[Gap], width: int) -> list[tuple[int, int, bool, bool]]:

@@ -1,5 +1,6 @@
 """The light half of the characters engine."""
 
+import string
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -19,6 +20,7 @@ from framegrep.spot.spotting import Calibration, Spots, WordMatcher
 RANKS = {"presence": scores.presence, "rso": scores.ordering, "rsp": scores.positioning}
 FILED = 60  # the least likelihood of both letters of a bigram, of 255
 FOREIGN_COST = 0.25  # for each other letter in a word's place, in letters of its own
+STRAY_FIGURE = 0.6
 PRESENT = 0.9  # the worth of every letter or pair at which the simpler scores take it for the word
 
 
@@ -96,6 +98,8 @@ class Spelled:
         detections = Detections(records, owners)
         (first, last, score, weakest), signs = self.found(detections)
         odds = self._matcher.calibration.odds(self.text, signs) if self._rank == "rsp" else weakest - PRESENT
+        if any(map(str.isdigit, self.text)):  # with another figure in it, it is another number
+            odds = np.where(detections.foreign(self.text, first, last, string.digits) < STRAY_FIGURE, odds, -1)
         owner = last // APART
         left = np.maximum(first - owner * APART - int(WIDTHS[self.text[0]] / 2), 0)
         right = last - owner * APART + int(WIDTHS[self.text[-1]] / 2)

@@ -9,9 +9,9 @@ from framegrep.spot import letters
 from framegrep.spot.arrays import Floats
 from framegrep.spot.characters.detections import CAPITAL, SPACE, SURE, distance
 
-TRUNCATION = 0.6  # a likelihood above this counts for no more
+TRUNCATION = 0.75  # a likelihood above this counts for no more
 LOOK_ALIKE = 0.7  # what the detection of a letter's look-alike counts for
-SPREAD = 0.22  # of the distance between two neighbours, as a share of the one expected
+SPREAD = 0.3  # of the distance between two neighbours, as a share of the one expected
 MOST_MISSED = 2  # letters in a row
 NEIGHBOURS = 1.8 * CAPITAL  # the furthest apart
 APART = 1 << 16  # regions are laid end to end along one axis, this far apart
@@ -46,12 +46,17 @@ class Detections:
             counts[letters.INDEX[letter]] = 1
             chosen = np.flatnonzero(counts.astype(bool)[self.letters])
             worth = np.minimum(self.likelihoods[chosen] / TRUNCATION, 1) ** 0.6 * counts[self.letters[chosen]]
-            found[letter] = Nodes(self.places[chosen], worth)
+            # Of a letter and its look-alike in one place, only the likelier.
+            near = np.diff(self.places[chosen]) < CAPITAL / 4
+            beaten = np.zeros(len(worth), bool)
+            beaten[:-1] = near & (worth[:-1] < worth[1:])
+            beaten[1:] |= near & (worth[1:] <= worth[:-1])
+            found[letter] = Nodes(self.places[chosen][~beaten], worth[~beaten])
         return [found[letter] for letter in word]
 
-    def foreign(self, word: str, first: np.ndarray, last: np.ndarray) -> Floats:
+    def foreign(self, word: str, first: np.ndarray, last: np.ndarray, among: str = letters.ALPHABET) -> Floats:
         """How much was detected between those places of letters that are not the word's."""
-        other = np.ones(SPACE + 1, np.float32)
+        other = np.array([letter in among for letter in f"{letters.ALPHABET} "], np.float32)
         other[[letters.INDEX[each] for letter in word for each in letters.look_alikes(letter)]] = 0
         sums = np.concatenate([[0], np.cumsum(other[self.letters] * self.likelihoods**2, dtype=float)])
         ends = np.searchsorted(self.places, [first - CAPITAL // 4, last + CAPITAL // 4])

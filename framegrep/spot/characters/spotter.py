@@ -23,22 +23,24 @@ EFFORTS = {"fast": (1.4, 1_000_000, 25), "balanced": (1.26, 2_400_000, 60), "tho
 NARROW = 1.45  # every other scale is stretched by this much, for condensed letters
 TRACKED = 0.8  # the least support of a strip that is tracked
 PAD = 3 * hog.CELL  # around a picture, so that windows reach its edges
-ABOVE = 2 * hog.CELL  # rows over and under a strip
+STRIDE = hog.CELL // 2  # along a strip
+STRETCH, STEPS = 1.15, ((0.88, 1), (1, 1.2))  # where a fit begins, and its steps in height and in width
 KEPT = 0.04  # the least likelihood of a detection
-LEAST_FIT = 0.5
+LEAST_FIT, PROMISING = 0.15, 0.6  # heights
+STEADY = 96  # pixels
+BIAS = 0.6  # at 1, a squeezed strip would win although it loses its narrow letters
 _HALF_WIDTHS = np.array([*WIDTHS.values(), 0]) // 2
 
 
 class _Fit(NamedTuple):
     """One way of bringing a region to the size and the spacing that the classifiers know."""
 
-    worth: float
+    worth: float  # the length of the region that letters explain
     quad: Quad
     stretch: float
-    strip: Image
-    left: int
-    right: int
+    strip: tuple[Image, int, int]  # and the columns that the region lies between
     likelihoods: Floats  # for each place along it, and each letter
+    chain: list[int]  # the places of the likeliest row of letters
 
 
 class CharacterSpotter:
@@ -50,14 +52,13 @@ class CharacterSpotter:
 
     def survey(self, image: Image) -> list[Quad]:
         strips, support = self._scan(image, min((self._pixels / image[..., 0].size) ** 0.5, 2.2))
-        kept = strips[bands.best(strips, support, self._most, 0.55, nested=True)]
-        # The windows often miss a word's first and last letters.
-        kept[:, :2] += (kept[:, 3:4] - kept[:, 2:3]) * np.array([-1.5, 1.5], np.float32)
-        return list(map(bands.quad, kept))
+        kept = bands.best(strips, support, self._most, 0.55, nested=True)
+        return list(map(bands.quad, _lengthened(strips[kept], 1.5)))
 
     def propose(self, image: Image) -> list[Quad]:
         strips, support = self._scan(image, 1.6)
-        return list(map(bands.quad, bands.lines(strips[support > TRACKED], support[support > TRACKED])))
+        strips, support = strips[support > TRACKED], support[support > TRACKED]
+        return list(map(bands.quad, bands.lines(_lengthened(strips, 0.6), support)))
 
     def _scan(self, image: Image, scale: float) -> tuple[Floats, Floats]:
         gray = cast(Image, cv2.cvtColor(image, cv2.COLOR_BGR2GRAY))
@@ -73,41 +74,67 @@ class CharacterSpotter:
         return strips, support
 
     def describe(self, image: Image, quad: Quad) -> Reading | None:
-        best = max((self._fit(image, quad, stretch) for stretch in (0.95, 1.35)), key=lambda fit: fit.worth)
-        if best.worth < LEAST_FIT:
+        best = self._fit(image, quad, STRETCH, 4)
+        if best.worth < LEAST_FIT * quad.height:
             return None
-        for ways in (((0.86, 1), (1.16, 1)), ((1, 0.8), (1, 1.22))):
-            others = (self._fit(image, _higher(best.quad, a), best.stretch * b) for a, b in ways)
-            best = max(best, *others, key=lambda fit: fit.worth)
-        best = self._fit(image, best.quad, best.stretch, hog.CELL // 2)
-        ink = Ink(best.strip[ABOVE:-ABOVE], best.left, best.right)
-        places, letters = np.nonzero(_peaks(best.likelihoods, 4) > KEPT)
-        likeliest = _peaks(best.likelihoods.max(axis=1, keepdims=True), 4)
+        for step in STEPS if best.worth > PROMISING * quad.height else ():
+            best = self._climbed(image, best, *step)
+        ink = Ink(*best.strip)
+        likelihoods = graph.pruned(_peaks(best.likelihoods, 4), best.chain, STRIDE)
+        places, letters = np.nonzero(likelihoods > KEPT)
+        likeliest = best.likelihoods[best.chain].max(axis=1)
         if not (likeliest > 0.5).any():
             return None
         spaces = [(gap.left + gap.right) // 2 for gap in ink.gaps()[1:-1] if gap.sure]
-        centres = np.concatenate([places * (hog.CELL // 2), spaces]).astype(int)
+        centres = np.concatenate([places * STRIDE, spaces]).astype(int)
         records = np.zeros(len(centres), RECORD)
         records["letter"] = [*letters, *[SPACE] * len(spaces)]
-        records["likelihood"][: len(places)] = 255 * best.likelihoods[places, letters]
-        half = np.minimum(_HALF_WIDTHS[records["letter"]], np.minimum(centres, best.right - best.left - centres))
+        records["likelihood"][: len(places)] = 255 * likelihoods[places, letters]
+        width = len(likelihoods) * STRIDE
+        half = np.minimum(_HALF_WIDTHS[records["letter"]], np.minimum(centres, width - centres))
         records["left"], records["right"] = centres - half, centres + half
         quality = min(float((likeliest**3).sum() / (likeliest**2).sum()) * 1.05, 1)
         content = records[np.argsort(centres, kind="stable")].tobytes()
         return Reading(best.quad, Evidence(content, ink.layout(), round(quality, 3)))
 
-    def _fit(self, image: Image, quad: Quad, stretch: float, stride: int = hog.CELL) -> _Fit:
-        strip, left, right = strip_with_sides(image, quad, stretch, ABOVE)
-        half, rows = hog.COLUMNS * hog.CELL // 2, slice(hog.CELL // stride, -(hog.CELL // stride))
-        features = hog.cells(strip, stride)
-        windows = hog.windows(features, stride)[rows, (left - half) // stride : (right - half) // stride]
-        likelihoods = self._svms.likelihoods(windows).reshape(*windows.shape[:2], -1).max(axis=0)
-        worth = float((_peaks(likelihoods.max(axis=1, keepdims=True), 8 // stride) ** 2).sum())
-        return _Fit(worth, quad, stretch, strip, left, right, likelihoods)
+    def _climbed(self, image: Image, start: _Fit, higher: float, wider: float) -> _Fit:
+        """Up to two steps that way, for as long as it gets better; or else the other way."""
+        for power in (1, -1):
+            best, factor = start, higher**power
+            for _ in range(2):
+                quad = best.quad.part(Box(0, (1 - factor) / 2, 1, (1 + factor) / 2))
+                if (fit := self._fit(image, quad, best.stretch * factor * wider**power, 2)).worth <= best.worth:
+                    break
+                best = fit
+            if best is not start:
+                return best
+        return start
+
+    def _fit(self, image: Image, quad: Quad, stretch: float, reach: int) -> _Fit:
+        """The windows are tried up to `reach` pixels above and below the region, which then moves to the best."""
+        above = reach + hog.CELL
+        strip, left, right = strip_with_sides(image, quad, stretch, above)
+        half, rows = hog.COLUMNS * hog.CELL // 2, slice(hog.CELL // STRIDE, -(hog.CELL // STRIDE))
+        windows = hog.windows(hog.cells(strip, STRIDE), STRIDE)[
+            rows, (left - half) // STRIDE : (right - half) // STRIDE
+        ]
+        by_row = self._svms.likelihoods(windows).reshape(*windows.shape[:2], -1)
+        # The line may wander, but not from one letter to the next.
+        strength = by_row.max(axis=2) ** 2
+        row = cv2.blur(strength, (STEADY // STRIDE, 1)).argmax(axis=0)
+        likelihoods = by_row[row, np.arange(len(row))]
+        chain, covered = graph.chain(likelihoods, STRIDE)
+        down = int(strength.sum(axis=1).argmax()) * STRIDE - reach
+        moved, shown = quad.part(Box(0, down / HEIGHT, 1, 1 + down / HEIGHT)), strip[above + down :][:HEIGHT]
+        return _Fit(
+            covered / HEIGHT * quad.height / stretch**BIAS, moved, stretch, (shown, left, right), likelihoods, chain
+        )
 
 
-def _higher(quad: Quad, factor: float) -> Quad:
-    return quad.part(Box(0, (1 - factor) / 2, 1, (1 + factor) / 2))
+def _lengthened(strips: Floats, heights: float) -> Floats:
+    """The windows often miss a word's first and last letters, and are a little large for the others."""
+    change = np.array([-heights, heights, 0.05, -0.05, 0], np.float32)
+    return np.asarray(strips + (strips[:, 3:4] - strips[:, 2:3]) * change)
 
 
 def _peaks(likelihoods: Floats, reach: int) -> Floats:

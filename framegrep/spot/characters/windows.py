@@ -13,14 +13,17 @@ BATCH = 512  # windows; their features then stay in the cache
 class Classifiers(NamedTuple):
     weights: Floats  # a column for each letter's SVM, and a last for the background's
     biases: Floats
-    # From their margins to likelihoods.
+    # From their margins to likelihoods, through one hidden layer.
+    hidden_weights: Floats
+    hidden_biases: Floats
     mixing: Floats
     offsets: Floats
     gate: Floats  # above this margin, the background's SVM is believed without asking the others
 
     def likelihoods(self, windows: Floats) -> Floats:
         """Of each letter, in each window."""
-        logits = (windows.reshape(-1, len(self.weights)) @ self.weights + self.biases) @ self.mixing + self.offsets
+        margins = windows.reshape(-1, len(self.weights)) @ self.weights + self.biases
+        logits = np.maximum(margins @ self.hidden_weights + self.hidden_biases, 0) @ self.mixing + self.offsets
         odds = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -30))
         return np.asarray(odds[:, :-1] / odds.sum(axis=1, keepdims=True))
 
