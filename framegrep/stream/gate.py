@@ -76,7 +76,7 @@ class Gate:
             self._cut_at, self._searched[:] = time, 0
             self._still.forget()
             self._moving.forget()
-        corners = [np.rint(np.array(quad) / self._shrink).astype(np.int32) for quad in tracked]
+        corners = list(map(self._corners, tracked))
         # Edges that are hidden for a moment, as by a passing car, are not new when they show again. Text is.
         cv2.max(cv2.min(self._searched, edges), _less(self._searched, FADING), self._searched)
         for quad in corners:
@@ -98,6 +98,13 @@ class Gate:
         due = not cut and self._looks % 2
         moving = self._boxes(self._moving.stirred(moved, LEAST_MOVING, self._preset.patience)) if due else []
         return Areas(self._boxes(still), moving, self._sweep(time, cut, last), bold, fresh)
+
+    def forget(self, quad: Quad) -> None:
+        """A line has left this place, so its edges are new if they show again."""
+        cv2.fillConvexPoly(self._searched, self._corners(quad), 0)
+
+    def _corners(self, quad: Quad) -> NDArray[np.int32]:
+        return np.asarray(np.rint(np.array(quad) / self._shrink), np.int32)
 
     def _strength(self, edges: Image, known: Image, tracked: list[NDArray[np.int32]]) -> Floats:
         """For each cell, how much stronger the edges around it are than the known ones."""

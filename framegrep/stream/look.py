@@ -99,6 +99,7 @@ class Look:
                 track.read_as(now, reading)
                 continue
             scene.tracks.remove(track)
+            scene.gate.forget(track.quad)
             self._changed[track] = reading
             if track.piece:
                 scene.lost_pieces = [*scene.lost_pieces[-3:], track]

@@ -3,9 +3,10 @@
 from pathlib import Path
 from statistics import fmean
 
-from framegrep.geometry import Quad
+from framegrep.geometry import Box, Quad
 from framegrep.sighting import Evidence
 from framegrep.spot.engine import Reading
+from framegrep.spot.folding import fold
 from framegrep.spot.imaging import Image
 from framegrep.spot.neural import folder, line
 from framegrep.spot.neural.detector import Detector
@@ -17,6 +18,8 @@ CLEAR = 0.95  # a reading of this quality is not tried the other way round
 # Wheels, windows and fence posts read as one or two characters, so short readings must be surer.
 LEAST_CONFIDENCE = {1: 0.9, 2: 0.75}
 LEAST_CONFIDENCE_OTHERWISE = 0.5
+# So do leaves, but unlike letters they read as something else in a slightly different box.
+SHORT, LOOSER = 3, Box(0, -0.1, 1, 1.1)
 
 
 class NeuralSpotter:
@@ -36,10 +39,12 @@ class NeuralSpotter:
         for turned in _directions(quad):
             characters = _tidied(self._reader(image, turned))
             confidences = [char.confidence for char in characters if char.text.isalnum()]
-            if not confidences:
+            if len(confidences) < (1 if turned is quad else 2):  # nobody sets one letter on its side
                 continue
             mean = fmean(confidences)
             if mean < LEAST_CONFIDENCE.get(len(confidences), LEAST_CONFIDENCE_OTHERWISE):
+                continue
+            if len(confidences) <= SHORT and _letters(self._reader(image, turned.part(LOOSER))) != _letters(characters):
                 continue
             quality = (mean + min(confidences)) / 2
             # A column read as one tall letter can be sure of it, so length counts too.
@@ -48,6 +53,10 @@ class NeuralSpotter:
             if quality >= CLEAR and len(confidences) > 2:
                 break
         return best
+
+
+def _letters(characters: list[Character]) -> str:
+    return fold("".join(char.text for char in characters)).key
 
 
 def _directions(quad: Quad) -> list[Quad]:
