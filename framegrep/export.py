@@ -4,6 +4,7 @@ import csv
 import html
 import io
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from framegrep.errors import OptionError
@@ -11,6 +12,7 @@ from framegrep.sighting import Hit, Line
 from framegrep.timing import EARLIEST_DATE, clock, milliseconds
 
 STILL_IMAGE_SECONDS = 1  # a cue needs a length
+_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[-=+@＝＋－＠])|^(?=[\t\r])""")
 
 
 def export(lines: Sequence[Line], format: str, start: float | None = None) -> Iterator[str]:
@@ -52,16 +54,17 @@ def _vtt(lines: Sequence[Line]) -> Iterator[str]:
 
 
 def _cell(text: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from running it as a formula."""
-    return f"'{text}" if text.lstrip().startswith(tuple("=+-@＝＋－＠")) or text.startswith(("\t", "\r")) else text
+    """An apostrophe keeps a spreadsheet from running it as a formula, also one that parts cells at semicolons."""
+    return _FORMULA.sub("'", text)
 
 
 def _csv(lines: Iterable[Line | Hit], *more: str) -> Iterator[str]:
     names = "source", "sighting", "start", "end", "time", "text", *more
-    yield ",".join([*names, "x0,y0,x1,y1\r\n"])
+    yield ",".join([*names, "x0,y0,x1,y1,date,timecode\r\n"])
     for line in lines:
         row, values = io.StringIO(), (getattr(line, name) for name in names)
-        csv.writer(row).writerow([*(_cell(value) if isinstance(value, str) else value for value in values), *line.box])
+        cells = (_cell(value) if isinstance(value, str) else value for value in values)
+        csv.writer(row).writerow([*cells, *line.box, line.date, line.timecode])
         yield row.getvalue()
 
 

@@ -9,6 +9,8 @@ import time as system
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -16,18 +18,22 @@ from framegrep import limits, status
 from framegrep.errors import DatabaseError, NotFoundError, OptionError, SourceError
 from framegrep.index import catalog, finds, listings, records, search, sightings
 from framegrep.index.database import Database, Transaction
+from framegrep.index.scope import ORDERS, Scope
 from framegrep.selection import Paths, Selection, Shown, strings
 from framegrep.settings import Region
 from framegrep.sighting import Hit, Line, Unread
 from framegrep.spot import models
 from framegrep.spot.engine import THRESHOLD, Question
 from framegrep.status import SourceInfo
+from framegrep.timing import Period
 
 # `stream` is imported only where it is used, so that a search starts quickly.
 if TYPE_CHECKING:
     from framegrep.stream.frames import Footage, Frame
     from framegrep.stream.report import Progress, Report
     from framegrep.stream.thumbnail import Thumbnail
+
+When = float | datetime | None  # seconds into a file; or a date, which may be given as Unix time
 
 log = logging.getLogger(__name__)
 
@@ -127,8 +133,8 @@ class Library:
         exact: bool = False,
         regex: bool = False,
         source: Paths | None = None,
-        start: float | None = None,
-        end: float | None = None,
+        start: When = None,
+        end: When = None,
         sort: str = "score",
         rank: str | None = None,
         depth: int | None = None,
@@ -168,15 +174,15 @@ class Library:
         self,
         question: Question,
         source: Paths | None,
-        start: float | None,
-        end: float | None,
+        start: When,
+        end: When,
         sort: str,
         limit: int | None,
     ) -> Answer:
         """A search that returns its notices, and logs none."""
-        scope = search.Scope(None, *_period(start, end), sort, limit, self._shown)
-        if sort not in search.ORDERS:
-            raise OptionError(f"unknown order {sort!r}: choose {', '.join(search.ORDERS)}")
+        scope = Scope(None, Period.of(start, end), sort, limit, self._shown)
+        if sort not in ORDERS:
+            raise OptionError(f"unknown order {sort!r}: choose {', '.join(ORDERS)}")
         if limit is not None and limit < 1:
             raise OptionError("the limit must be 1 or more")
         with self._read() as (txn, selection):
@@ -184,48 +190,38 @@ class Library:
             runs = None if chosen is None else {each.visible for each in chosen if each.visible}
             hits = search.search(txn, question.checked(), scope._replace(runs=runs))
             notices = list(status.script_notices(txn, selection, "" if question.example else question.text, chosen))
-            return Answer(hits, self._unread(txn, chosen, scope.start, scope.end), notices)
+            notices += status.undated_notices(map(selection.run, runs or ()), scope.period)
+            return Answer(hits, self._unread(txn, chosen, *scope.period), notices)
 
-    def unread(self, source: Paths | None = None, start: float | None = None, end: float | None = None) -> list[Unread]:
+    def unread(self, source: Paths | None = None, start: When = None, end: When = None) -> list[Unread]:
         """The periods between `start` and `end` in which live sources were not read."""
         with self._read() as (txn, selection):
-            return self._unread(txn, None if source is None else selection.some(source), *_period(start, end))
+            return self._unread(txn, None if source is None else selection.some(source), *Period.of(start, end))
 
     def _unread(self, txn: Transaction, chosen: list[records.Source] | None, start: float, end: float) -> list[Unread]:
         names = [each.name for each in (listings.every(txn) if chosen is None else chosen)]
         return status.unread(txn, filter(self._shown, names), start, end)
 
-    def sightings(
-        self, source: str | os.PathLike[str], start: float | None = None, end: float | None = None
-    ) -> list[Line]:
+    def sightings(self, source: str | os.PathLike[str], start: When = None, end: When = None) -> list[Line]:
         """All the text of a source, or that of a period, by time and then from top to bottom."""
         from framegrep.index import live
 
-        start, end = _period(start, end)
+        period = Period.of(start, end)
         with self._read() as (txn, selection):
-            found, matcher = selection.one(source), catalog.matcher(txn)
-            run = found.visible or 0
-            stored = live.during(txn, run, start, end) if selection.run(run).live else sightings.of_run(txn, run)
-            lines = [
-                Line(
-                    found.name,
-                    records.sighting_id(key),
-                    *each[:3],
-                    matcher.text(each.evidence.content),
-                    *finds.rounded(each.quad),
-                )
-                for key, each in stored
-                if search.on_screen(each.start, each.end, start, end)
-            ]
+            number, matcher = selection.one(source).visible or 0, catalog.matcher(txn)
+            run = selection.run(number)
+            for notice in status.undated_notices([run], period):
+                log.warning("%s", notice)
+            period = run.during(period)
+            stored = live.during(txn, number, *period) if run.live else sightings.of_run(txn, number)
+            lines = [finds.line(matcher, run, key, each) for key, each in stored if period.shows(each.start, each.end)]
         return sorted(lines, key=lambda line: (line.start, line.box.y0, line.box.x0))
 
-    def export(
-        self, source: str | os.PathLike[str], format: str = "srt", start: float | None = None, end: float | None = None
-    ) -> str:
+    def export(self, source: str | os.PathLike[str], format: str = "srt", start: When = None, end: When = None) -> str:
         """The same as srt, vtt, csv or jsonl. A live source's subtitles count from `start`, as its clips do."""
         from framegrep.export import export
 
-        return "".join(export(self.sightings(source, start, end), format, start))
+        return "".join(export(self.sightings(source, start, end), format, Period.of(start, end).start))
 
     def frame(self, source: str | os.PathLike[str], time: float) -> Frame:
         """The frame that is shown at that time, or the latest for infinity. A file need not have been indexed."""
@@ -253,10 +249,10 @@ class Library:
 
         with self._read() as (txn, _):
             key = records.key_of_id(sighting)
-            run = key and catalog.run(txn, records.key_number(key[: records.NUMBER]))
-            if not (key and run and self._shown(run.source) and txn.sightings.get(key)):
+            run = key and catalog.run(txn, records.run_of(key))
+            if not (key and run and self._shown(run.source) and (seen := sightings.get(txn, key))):
                 raise NotFoundError("there is no such sighting")
-            stored, seen = txn.thumbnails.get(key), sightings.load(txn, key)
+            stored = txn.thumbnails.get(key)
         picture = stored or thumbnail.make(self.frame(run.source, seen.time).image, seen.quad, thumbnail.FRESH)
         return thumbnail.Thumbnail.unpack(picture)
 
@@ -275,7 +271,7 @@ class Library:
                 number = selection.one(name).visible or 0
                 name, run = selection.run(number).source, selection.run(number)
                 plan = None if run.live else Plan.unpack(catalog.plan(txn, number))
-                footage = File(run.location, run.stamp, plan) if plan else ring.folder(self._database.path, number)
+                footage = File(run.location, run, plan) if plan else ring.folder(self._database.path, number)
         try:
             yield footage
         except SourceError as error:
@@ -312,16 +308,18 @@ class Library:
             ring.erase(self._database.path, run)
         return names
 
-    def check(self) -> list[str]:
-        """What is wrong with the database: nothing, if the list is empty."""
-        from framegrep.index.check import problems
+    def check(self, *, repair: bool = False) -> list[str]:
+        """What is wrong with the database: nothing, if the list is empty. `repair` first rebuilds the postings."""
+        from framegrep.index import check
+        from framegrep.stream import jobs, pool
 
-        with self._database.read() as txn:
-            return problems(txn)
+        # In a worker, since LMDB trusts its file, and a damaged page can kill the process that reads it.
+        workers = pool.Pool(1, patience=math.inf)
+        try:
+            return list(workers.complete(workers.ask(jobs.Call(partial(check.run, self._database.path, repair))))[0])
+        except (SourceError, DatabaseError) as error:
+            return [f"the database file cannot be read: {error}"]
 
-
-def _period(start: float | None, end: float | None) -> tuple[float, float]:
-    start, end = start or 0.0, math.inf if end is None else end
-    if not start <= end:
-        raise OptionError("the period ends before it starts")
-    return start, end
+    def backup(self, path: str | os.PathLike[str]) -> None:
+        """Copy the database, as it is now, to a new folder. Recordings are not copied."""
+        self._database.copy(Path(os.path.expanduser(path)))

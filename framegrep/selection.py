@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from framegrep.errors import DatabaseError, NotFoundError, SourceError
+from framegrep.errors import NotFoundError, SourceError
 from framegrep.index import catalog, listings
 from framegrep.index.database import Transaction
 from framegrep.index.records import Run, Source
@@ -46,9 +46,7 @@ class Selection:
         return first
 
     def run(self, number: int | None) -> Run:
-        if run := catalog.run(self._txn, number):
-            return run
-        raise DatabaseError("the database is damaged: run `framegrep check`")
+        return catalog.known_run(self._txn, number)
 
     def _named(self, name: str) -> Source | None:
         return catalog.source(self._txn, name) if self._shown(name) else None

@@ -94,9 +94,11 @@ class Hit(NamedTuple):
     text: str | None
     box: Box
     quad: Quad
+    date: str | None = None  # of `start`, if the file states when it was recorded
+    timecode: str | None = None  # likewise
 
     def as_dict(self) -> dict[str, Any]:
-        return self._asdict()
+        return _stated(self._asdict())
 
 
 class Line(NamedTuple):
@@ -110,9 +112,11 @@ class Line(NamedTuple):
     text: str | None
     box: Box
     quad: Quad
+    date: str | None = None  # of `start`, if the file states when it was recorded
+    timecode: str | None = None  # likewise
 
     def as_dict(self) -> dict[str, Any]:
-        return self._asdict()
+        return _stated(self._asdict())
 
 
 class Unread(NamedTuple):
@@ -122,3 +126,7 @@ class Unread(NamedTuple):
     start: float
     end: float
     cause: str
+
+
+def _stated(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value or name not in ("date", "timecode")}

@@ -13,7 +13,7 @@ from framegrep.settings import Region
 from framegrep.sighting import Unread
 from framegrep.spot import models
 from framegrep.spot.scripts import scripts_of_text
-from framegrep.timing import written
+from framegrep.timing import Period, is_date, written
 
 OFFLINE_SECONDS = 15.0  # HLS comes in segments
 
@@ -52,10 +52,10 @@ def _live_state(txn: Transaction, run: Run) -> str:
 
 def _file_state(source: Source, run: Run, latest: Run) -> str:
     if run.location == source.name:
-        from framegrep.stream.inputs import stamp_of
+        from framegrep.stream.identity import is_same
 
         try:
-            if stamp_of(Path(source.name).stat()) != latest.stamp:
+            if not is_same(latest, source.name, Path(source.name).stat()):
                 return "changed"
         except OSError:
             return "missing"
@@ -94,3 +94,8 @@ def script_notices(txn: Transaction, selection: Selection, query: str, chosen: l
         other = models.able_to_read(scripts)
         remedy = f"use --model {other}" if other else "use a model folder that can"
         yield f"{query!r}: {model.name} cannot read {missing} ({unable.count(model)} source(s)); {remedy}"
+
+
+def undated_notices(runs: Iterable[Run], period: Period) -> Iterator[str]:
+    if any(map(is_date, period)) and (count := sum(not (run.live or run.marks.date) for run in runs)):
+        yield f"{count} file(s) state no recording date, so a search by date leaves them out"

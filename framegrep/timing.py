@@ -4,7 +4,8 @@ import math
 import re
 import time as system
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
+from typing import NamedTuple
 
 from framegrep.errors import OptionError
 
@@ -16,6 +17,39 @@ _LENGTH = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([smhdw]) ?")
 _PLUS_AS_SPACE = re.compile(r"(:\d\d(?:\.\d+)?) (?=\d\d:?\d\d$)")  # what a URL makes of +01:00
 
 
+class Date(float):
+    """Unix time that is known to be a date, even if it is before EARLIEST_DATE, as an archive's may be."""
+
+
+def is_date(time: float) -> bool:
+    return isinstance(time, Date) or EARLIEST_DATE <= time < math.inf
+
+
+class Period(NamedTuple):
+    """Each end is seconds into a file, or a date."""
+
+    start: float = 0.0
+    end: float = math.inf
+
+    @classmethod
+    def of(cls, start: float | datetime | None, end: float | datetime | None) -> "Period":
+        start, end = (Date(each.timestamp()) if isinstance(each, datetime) else each for each in (start, end))
+        period = cls(0.0 if start is None else start, math.inf if end is None else end)
+        if math.isnan(sum(period)) or (period.start > period.end and is_date(period.start) == is_date(period.end)):
+            raise OptionError("the period ends before it starts")
+        return period
+
+    def into(self, zero: float | None) -> "Period":
+        """In the seconds of a file that begins at that date. One without a date has no part in a period of dates."""
+        if zero is None and any(map(is_date, self)):
+            return Period(math.inf, -math.inf)
+        return Period(*(each - (zero or 0) if is_date(each) else each for each in self))
+
+    def shows(self, start: float, end: float) -> bool:
+        """Whether text is on screen in it. A still image's has no length."""
+        return start <= self.end and (end > self.start or start >= self.start)
+
+
 def length(text: str) -> float:
     """The seconds in 90s, 2h, 1h30m or 7d."""
     parts = text.strip().lower()
@@ -24,15 +58,21 @@ def length(text: str) -> float:
     return sum(float(count) * UNITS[unit] for count, unit in _LENGTH.findall(parts))
 
 
-def moment(text: str) -> float:
-    """Seconds or H:MM:SS into a file; or, as Unix time, an ISO date and time (local unless it says) or an age."""
+def moment(text: str, *, last: bool = False) -> float:
+    """Seconds or H:MM:SS into a file; or, as a `Date`, an ISO date and time (local unless it says) or an age.
+
+    A day without a time stands for its first moment, or for its `last`.
+    """
     if match := _CLOCK.fullmatch(text.strip()):
         hours, minutes, rest = match.groups("0")
         return 3600 * int(hours) + 60 * int(minutes) + float(rest.replace(",", "."))
     with suppress(OptionError):
-        return max(system.time() - length(text), EARLIEST_DATE)
+        return Date(system.time() - length(text))
     with suppress(ValueError, OverflowError):
-        return max(datetime.fromisoformat(_PLUS_AS_SPACE.sub(r"\1+", text.strip())).timestamp(), EARLIEST_DATE)
+        day = date.fromisoformat(text.strip())
+        return Date(datetime.combine(day, (datetime.max if last else datetime.min).time()).timestamp())
+    with suppress(ValueError, OverflowError):
+        return Date(datetime.fromisoformat(_PLUS_AS_SPACE.sub(r"\1+", text.strip())).timestamp())
     shown = "" if "/" in text or "@" in text else f" {text!r}"  # a URL in the wrong place may hold a secret
     raise OptionError(f"bad time{shown}: give seconds, H:MM:SS, a date such as 2027-01-04T18:30, or an age such as 2h")
 

@@ -1,7 +1,7 @@
 """Sightings made by hand and put straight into a database, for tests that need no video."""
 
 from framegrep.geometry import Box
-from framegrep.index import catalog, sightings
+from framegrep.index import catalog, spans
 from framegrep.index.records import Run
 from framegrep.settings import Model, Settings
 from framegrep.sighting import Sighting
@@ -24,11 +24,11 @@ def seen(marked, start=0.0, end=1.0, x=100, y=100, motion=None, time=None, quali
     return Sighting(start, end, start if time is None else time, quad, evidence(marked, quality), motion)
 
 
-def store(library, name, *spans, stamp="1", total=None):
-    """Each span is a list of sightings, and lasts 20 s."""
-    database, total = library._database, total or len(spans)
+def store(library, name, *parts, stamp="1", total=None):
+    """Each part is a list of sightings, for a span of 20 s."""
+    database, total = library._database, total or len(parts)
     new = Run(name, "", stamp, SETTINGS, 20.0 * total, total)
     number, _ = database.write(lambda txn: catalog.begin(txn, new, b""))
-    for index, found in enumerate(spans):
-        sightings.commit_span(database, number, index, 20.0 * (index + 1), found)
+    for index, found in enumerate(parts):
+        spans.commit(database, number, index, 20.0 * (index + 1), found)
     return number

@@ -20,6 +20,7 @@ app.command()(media.frame)
 app.command()(media.clip)
 app.command()(media.export)
 app.add_typer(database.sources, name="sources")
+app.command()(database.backup)
 app.command()(database.check)
 
 

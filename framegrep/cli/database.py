@@ -1,6 +1,7 @@
-"""`framegrep sources` and `framegrep check`."""
+"""`framegrep sources`, `framegrep backup` and `framegrep check`."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -70,16 +71,33 @@ def remove(
             output.say(f"stopped {name}; --purge deletes its history too" if name in kept else f"removed {name}")
 
 
-def check(db: options.Db = None, as_json: options.Json = False) -> None:
+def backup(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder, which is then a database itself.")],
+    db: options.Db = None,
+    as_json: options.Json = False,
+) -> None:
+    """Copy the database as it is now, also while it is being served or indexed."""
+    with framegrep.open(db, create=False) as library:
+        library.backup(folder)
+    if as_json:
+        output.print_json({"backup": str(folder)})
+
+
+def check(
+    repair: Annotated[bool, typer.Option("--repair", help="Rebuild the postings from the sightings.")] = False,
+    db: options.Db = None,
+    as_json: options.Json = False,
+) -> None:
     """Check that the database is whole."""
     with framegrep.open(db, create=False) as library:
-        problems = library.check()
+        problems = library.check(repair=repair)
         found = [] if problems else library.sources()
     if as_json:
         output.print_json({"ok": not problems, "problems": problems})
     elif problems:
         print(*map(output.printable, problems), sep="\n")
-        output.say("the database is damaged: restore it from a copy, or index into a new one")
+        last_resort = "restore it from a backup, or index into a new one"
+        output.say(f"the database is damaged: {last_resort if repair else 'try `framegrep check --repair`'}")
     else:
         print(f"ok: {len(found)} source(s), {sum(source.sightings for source in found)} sighting(s)")
     raise typer.Exit(2 if problems else 0)

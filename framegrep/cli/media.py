@@ -82,6 +82,8 @@ def export(
                 raise OptionError(f"{file}: that is a video or an image, and is not overwritten")
             _spare_sources(library, file, source)
             file.write_text(text, encoding="utf-8", errors="surrogateescape", newline="")
+        elif sys.stdout.isatty():
+            print(*map(output.printable, text.replace("\r\n", "\n").split("\n")), sep="\n", end="")
         else:
             sys.stdout.write(text)
 

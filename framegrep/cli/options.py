@@ -1,11 +1,13 @@
 """Options that several commands share, and how their values are written."""
 
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from framegrep import limits
 from framegrep.errors import OptionError
 from framegrep.settings import Region
 from framegrep.text import decode
@@ -53,17 +55,20 @@ Live = Annotated[bool, typer.Option("--live", help="Play a file at its own pace,
 MinScore = Annotated[float, typer.Option(metavar="S", help="From 0 to 1; lower finds looser matches.")]
 Word = Annotated[bool, typer.Option("--word", "-w", help="Whole words only.")]
 Exact = Annotated[bool, typer.Option("--exact", help="As typed: case, accents and punctuation count.")]
-_TIMES = "seconds or H:MM:SS; for live sources, a date and time or an age such as 2h."
+_TIMES = "seconds or H:MM:SS; for live sources and dated files, a date and time or an age such as 2h."
 From = Annotated[str | None, typer.Option("--from", metavar="T", help=f"Not before: {_TIMES}")]
 To = Annotated[str | None, typer.Option("--to", metavar="T", help=f"Not after: {_TIMES}")]
 
 
 def period(start: str | None, end: str | None) -> tuple[float | None, float | None]:
-    return None if start is None else moment(start), None if end is None else moment(end)
+    return None if start is None else moment(start), None if end is None else moment(end, last=True)
 
 
 def read_text(file: str) -> str:
-    return decode(sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes(), file)
+    with nullcontext(sys.stdin.buffer) if file == "-" else Path(file).open("rb") as opened:
+        if len(data := opened.read(limits.QUERY_FILE_BYTES + 1)) > limits.QUERY_FILE_BYTES:
+            raise OptionError(f"{file}: it is longer than the limit of {limits.QUERY_FILE_BYTES >> 20} MiB")
+    return decode(data, file)
 
 
 def regions(texts: list[str] | None, lifted_by: str) -> list[Region] | None:

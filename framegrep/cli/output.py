@@ -65,6 +65,7 @@ def print_hits(hits: Sequence[Hit], *, name_query: bool) -> None:
             query = f"  {printable(hit.query)}" if name_query else ""
             print(_styled(printable(short(hit.source)), "35") + _styled(query, "1"))
         period = "image" if hit.end == 0 else f"{start} - {end}" if end else start
+        period = "  ".join(filter(None, (period, hit.timecode, hit.date)))
         print(f"  {_styled(period, '32')}  {text}  {_styled(f'box {box}  score {hit.score:.2f}', '2')}")
 
 

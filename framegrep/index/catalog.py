@@ -5,11 +5,13 @@ that nothing points to are invisible, and are swept away afterwards.
 """
 
 import hashlib
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 
 from framegrep.errors import ConflictError, DatabaseError
 from framegrep.index import records
-from framegrep.index.database import Transaction
+from framegrep.index.database import DAMAGED, Transaction
 from framegrep.index.records import Run, Source, number_key, source_key
 from framegrep.settings import Model, Settings
 from framegrep.spot import models
@@ -45,12 +47,69 @@ def run(txn: Transaction, number: int | None) -> Run | None:
     return records.unpack_run(data) if data else None
 
 
+def known_run(txn: Transaction, number: int | None) -> Run:
+    if found := run(txn, number):
+        return found
+    raise DatabaseError(DAMAGED)
+
+
+class Names:
+    """The sources of the runs that can be seen. What is looked up is kept until the sources change."""
+
+    def __init__(self) -> None:
+        self._names: dict[int, str | None] = {}
+        self._order: list[int] | None = None
+
+    def of(self, txn: Transaction, number: int) -> str | None:
+        if number not in self._names and self._order is None:
+            found = (record := run(txn, number)) and source(txn, record.source)
+            self._names[number] = found.name if found and found.visible == number else None
+        return self._names.get(number)
+
+    def in_order(self, txn: Transaction) -> list[int]:
+        if self._order is None:
+            names = {each.visible: each.name for each in sources(txn) if each.visible}
+            self._names.update(names)
+            self._order = sorted(names, key=names.__getitem__)
+        return self._order
+
+
+def names(txn: Transaction) -> Names:
+    return _names(txn.setting("sources") or os.urandom(8))
+
+
+@lru_cache(maxsize=4)
+def _names(version: bytes) -> Names:
+    return Names()
+
+
 def plan(txn: Transaction, number: int) -> bytes:
     return txn.plans[number_key(number)]
 
 
 def put_run(txn: Transaction, number: int, record: Run) -> None:
     txn.runs.put(number_key(number), records.pack(record))
+
+
+def _size_key(number: int, record: Run) -> bytes:
+    return record.size.to_bytes(8) + number_key(number)
+
+
+def _replace_run(txn: Transaction, number: int, record: Run | None) -> None:
+    """For a change that may be to its size, by which a file is known again in another place."""
+    if (old := run(txn, number)) and old.fingerprint:
+        txn.sizes.delete(_size_key(number, old))
+    if record is None:
+        txn.runs.delete(number_key(number))
+        return
+    put_run(txn, number, record)
+    if record.fingerprint:
+        txn.sizes.put(_size_key(number, record), b"")
+
+
+def of_size(txn: Transaction, size: int) -> Iterator[Run]:
+    """The runs of the local files that had this many bytes."""
+    return filter(None, (run(txn, records.key_number(key[8:])) for key, _ in txn.sizes.items(size.to_bytes(8))))
 
 
 def begin(txn: Transaction, new: Run, packed_plan: bytes) -> tuple[int, Run]:
@@ -65,6 +124,7 @@ def begin(txn: Transaction, new: Run, packed_plan: bytes) -> tuple[int, Run]:
             number
             and earlier
             and (earlier.location, earlier.stamp) == (new.location, new.stamp)
+            and earlier.fingerprint in (new.fingerprint, b"")
             and earlier.settings.same_as(new.settings)
         ):
             return number, earlier
@@ -72,11 +132,35 @@ def begin(txn: Transaction, new: Run, packed_plan: bytes) -> tuple[int, Run]:
         # With the same size and keyframes it was only touched, or is to be read in another way. That is no news.
         new = new._replace(arrived=0.0) if current.stamp.split(":")[0] == new.stamp.split(":")[0] else new
     number = txn.next_number("run")
-    put_run(txn, number, new)
+    _replace_run(txn, number, new)
     txn.plans.put(number_key(number), packed_plan)
     _discard(txn, old.pending)
     _put_source(txn, old._replace(pending=number))
     return number, new
+
+
+def reopen(txn: Transaction, number: int, record: Run, packed_plan: bytes) -> None:
+    """A source's latest run has more spans to come."""
+    _replace_run(txn, number, record)
+    txn.plans.put(number_key(number), packed_plan)
+    if (old := source(txn, record.source)) and old.current == number:
+        _put_source(txn, old._replace(current=None, pending=number))
+
+
+def move(txn: Transaction, moves: Mapping[str, tuple[str, str]]) -> None:
+    """From each name to a path and its stamp. All leave before any arrives, since files may take each other's names."""
+    leaving = [each for name in moves if (each := source(txn, name))]
+    for old in leaving:
+        _delete_source(txn, old.name)
+    for old in leaving:
+        path, stamp = moves[old.name]
+        remove(txn, path)
+        _put_source(txn, old._replace(name=path))
+        for number in filter(None, (old.current, old.pending)):
+            if record := run(txn, number):
+                latest = number == (old.pending or old.current)
+                moved = record._replace(source=path, location=path, stamp=stamp if latest else record.stamp)
+                put_run(txn, number, moved)
 
 
 def live_run(txn: Transaction, name: str) -> tuple[int, Run] | None:
@@ -102,7 +186,7 @@ def begin_live(txn: Transaction, name: str, settings: Settings, now: float) -> t
 
 def rename_live(txn: Transaction, name: str, new: str) -> None:
     if found := live_run(txn, name):
-        txn.sources.delete(source_key(name))
+        _delete_source(txn, name)
         _put_source(txn, Source(new, found[0], None))
         put_run(txn, found[0], found[1]._replace(source=new))
 
@@ -127,10 +211,11 @@ def finish(txn: Transaction, name: str) -> None:
         _put_source(txn, old._replace(current=old.pending, pending=None))
 
 
-def keep(txn: Transaction, name: str, model: Model) -> None:
-    """The current run will do. Call off any other, and note where its model is now."""
+def keep(txn: Transaction, name: str, model: Model, fingerprint: bytes, touched: float) -> None:
+    """The current run will do. Call off any other, and note where its model is now and how the file was seen."""
     if (old := source(txn, name)) and old.current and (current := run(txn, old.current)):
-        put_run(txn, old.current, current._replace(settings=current.settings._replace(model=model)))
+        settings = current.settings._replace(model=model)
+        _replace_run(txn, old.current, current._replace(settings=settings, fingerprint=fingerprint, touched=touched))
         _discard(txn, old.pending)
         _put_source(txn, old._replace(pending=None))
 
@@ -143,22 +228,28 @@ def abandon(txn: Transaction, name: str, number: int) -> None:
         if old.current:
             _put_source(txn, old._replace(pending=None))
         else:
-            txn.sources.delete(source_key(name))
+            _delete_source(txn, name)
 
 
 def remove(txn: Transaction, name: str) -> None:
     if old := source(txn, name):
         _discard(txn, old.current)
         _discard(txn, old.pending)
-        txn.sources.delete(source_key(name))
+        _delete_source(txn, name)
 
 
 def _put_source(txn: Transaction, record: Source) -> None:
     txn.sources.put(source_key(record.name), records.pack(record))
+    txn.set_setting("sources", os.urandom(8))
+
+
+def _delete_source(txn: Transaction, name: str) -> None:
+    txn.sources.delete(source_key(name))
+    txn.set_setting("sources", os.urandom(8))
 
 
 def _discard(txn: Transaction, number: int | None) -> None:
     if number:
-        txn.runs.delete(number_key(number))
+        _replace_run(txn, number, None)
         txn.plans.delete(number_key(number))
         txn.garbage.put(number_key(number), b"")

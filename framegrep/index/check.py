@@ -1,67 +1,160 @@
-"""Checking that the tables of a database agree with each other."""
+"""Checking that the tables of a database agree with each other, and rebuilding those that follow from the others."""
 
+import tempfile
+import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import msgpack
 
 from framegrep.errors import DatabaseError
-from framegrep.index import catalog, postings, records, sightings
-from framegrep.index.database import Transaction
-from framegrep.index.records import NUMBER, digest_key, key_number
+from framegrep.index import catalog, postings, records, reels, sightings
+from framegrep.index.database import Database, Transaction
+from framegrep.index.records import NUMBER, digest_key
+
+UNREADABLE = DatabaseError, ValueError, TypeError, LookupError, zlib.error  # whatever decoding damaged bytes may raise
+BATCH = 2000  # rows that are mended in one transaction
 
 
-def problems(txn: Transaction) -> list[str]:
+class Row(NamedTuple):
+    """Of a table that can be rebuilt."""
+
+    table: str
+    key: bytes
+    value: bytes
+
+    def is_in(self, txn: Transaction) -> bool:
+        table = getattr(txn, self.table)
+        return bool(table.get(self.key) == self.value if self.table == "entry_ids" else table.has(self.key, self.value))
+
+
+MISSING = {
+    "occurrences": "a sighting is not listed under its text",
+    "backlinks": "a line does not know the one that it follows",
+    "seams": "a phrase over two lines is missing from the postings",
+    "entry_ids": "a text does not match its digest",
+    "postings": "a text is missing from the postings",
+    "reel_postings": "a clock's values are missing from the postings",
+}
+
+
+def run(path: Path, repair: bool) -> list[str]:
     """One line for each kind of damage, with how often it was found."""
+    database = Database.open(path)
+    if repair:
+        _mend(database)
     counts: Counter[str] = Counter()
-    checks: dict[str, Callable[[Transaction], Iterator[str]]]
-    checks = {"sources": _sources, "sightings": _sightings, "texts": _entries}
-    for name, check in checks.items():
+    with database.read() as txn:
         try:
-            counts.update(check(txn))
-        except (DatabaseError, ValueError, TypeError, IndexError):  # whatever decoding damaged bytes may raise
-            counts[f"a record among the {name} cannot be read"] += 1
+            counts.update(_sources(txn))
+            counts.update(_sightings(txn))
+            expected: Counter[str] = Counter()
+            for row in _derived(txn):
+                expected[row.table] += 1
+                if not row.is_in(txn):
+                    counts[MISSING[row.table]] += 1
+            for name, extra in _surplus(txn, expected).items():
+                counts[f"the table {name} leads to something that is not there"] += extra
+        except UNREADABLE:
+            counts["a record cannot be read"] += 1
     return [f"{problem} ({count}×)" for problem, count in counts.items()]
 
 
 def _sources(txn: Transaction) -> Iterator[str]:
     for source in catalog.sources(txn):
         for number in filter(None, (source.current, source.pending)):
-            run, key = catalog.run(txn, number), records.number_key(number)
-            if run is None or txn.plans.get(key) is None:
+            record = catalog.run(txn, number)
+            if record is None or txn.plans.get(records.number_key(number)) is None:
                 yield f"{source.name} has lost the record of its reading"
-            elif run.sightings - run.expired != sum(1 for _ in txn.sightings.items(key)):
-                yield f"{source.name} has not the {run.sightings - run.expired} sightings that were stored"
+            elif (count := record.sightings - record.expired) != sum(1 for _ in sightings.pairs(txn, number)):
+                yield f"{source.name} has not the {count} sightings that were stored"
 
 
 def _sightings(txn: Transaction) -> Iterator[str]:
-    matcher = catalog.matcher(txn)
     for key, data in txn.sightings.items():
-        entry, content = data[:NUMBER], txn.entries.get(data[:NUMBER])
-        if content is None:
+        if (content := txn.entries.get(data[:NUMBER])) is None:
             yield "a sighting has lost its text"
             continue
         records.unpack_sighting(data, content)
-        if not txn.occurrences.has(entry, key):
-            yield "a sighting is not listed under its text"
-        if txn.garbage.get(key[:NUMBER]) is not None:
-            continue
-        if catalog.run(txn, key_number(key[:NUMBER])) is None:
+        if txn.runs.get(key[:NUMBER]) is None and txn.garbage.get(key[:NUMBER]) is None:
             yield "a sighting belongs to no source"
-        for other in sightings.following(txn, key):
-            grams = matcher.seam_grams(content, sightings.load(txn, other).evidence.content)
-            if not all(txn.postings.has(gram.encode(), postings.posting(grams[gram], entry)) for gram in grams):
-                yield "a phrase over two lines is missing from the postings"
-    if len(txn.occurrences) > len(txn.sightings):
-        yield "texts list sightings that are not there"
 
 
-def _entries(txn: Transaction) -> Iterator[str]:
-    matcher, expected = catalog.matcher(txn), len(txn.seams)
+def _derived(txn: Transaction) -> Iterator[Row]:
+    """All the rows that the sightings, their texts and their links call for."""
+    matcher = catalog.matcher(txn)
+    for key, data in txn.sightings.items():
+        yield Row("occurrences", data[:NUMBER], key)
+    for key, number in txn.links.items():
+        yield Row("backlinks", other := key[:NUMBER] + number, key[NUMBER:])
+        if (data := txn.sightings.get(key) or b"") and (second := sightings.get(txn, other)):
+            for gram, weight in matcher.seam_grams(txn.entries[data[:NUMBER]], second.evidence.content).items():
+                yield Row("seams", data[:NUMBER], postings.posting(weight, gram.encode()))
+    for entry, seam in txn.seams.items():
+        yield Row("postings", seam[1:], seam[:1] + entry)
     for entry, content in txn.entries.items():
-        if txn.entry_ids.get(digest_key(content)) != entry:
-            yield "a text does not match its digest"
-        grams = matcher.grams(content)
-        expected += len(grams)
-        if not all(txn.postings.has(gram.encode(), postings.posting(grams[gram], entry)) for gram in grams):
-            yield "a text is missing from the postings"
-    if len(txn.postings) > expected:
-        yield "postings lead to texts that are not there"
+        yield Row("entry_ids", digest_key(content), entry)
+        yield from (Row("postings", g.encode(), postings.posting(w, entry)) for g, w in matcher.grams(content).items())
+    for key, reel in reels.every(txn):
+        grams = reels.grams(matcher, reel).items()
+        yield from (Row("reel_postings", gram.encode(), postings.posting(weight, key)) for gram, weight in grams)
+
+
+def _is_founded(txn: Transaction, row: Row) -> bool:
+    """Whether what a row leads to is there."""
+    table, key, value = row
+    match table:
+        case "occurrences":
+            return (txn.sightings.get(value) or b"")[:NUMBER] == key
+        case "backlinks":
+            return txn.links.has(key[:NUMBER] + value, key[NUMBER:])
+        case "seams":
+            return txn.entries.get(key) is not None
+        case "entry_ids":
+            return digest_key(txn.entries.get(value) or b"") == key
+        case "reel_postings":
+            return txn.reels.get(value[1:]) is not None
+    if (content := txn.entries.get(value[1:])) is None:
+        return False
+    weight = catalog.matcher(txn).grams(content).get(key.decode(errors="replace"))
+    return txn.seams.has(value[1:], value[:1] + key) or (
+        weight is not None and postings.posting(weight, value[1:]) == value
+    )
+
+
+def _surplus(txn: Transaction, expected: Counter[str]) -> dict[str, int]:
+    # A seam is noted once for all the links that have it, and outlives them.
+    extra = {name: len(getattr(txn, name)) - expected[name] for name in MISSING if name != "seams"}
+    return {name: count for name, count in extra.items() if count > 0}
+
+
+def _mend(database: Database) -> None:
+    """Rows are added and taken away in batches, so that searches and indexers can go on meanwhile."""
+
+    def missing(txn: Transaction) -> Iterator[Row]:
+        return (row for row in _derived(txn) if not row.is_in(txn))
+
+    def stray(txn: Transaction) -> Iterator[Row]:
+        names = _surplus(txn, Counter(row.table for row in _derived(txn)))
+        rows = (Row(name, *item) for name in names for item in getattr(txn, name).items())
+        return (row for row in rows if not _is_founded(txn, row))
+
+    def settle(rows: list[Row], txn: Transaction) -> None:
+        for row in rows:
+            table = getattr(txn, row.table)
+            (table.put if _is_founded(txn, row) else table.delete)(row.key, row.value)
+
+    for rows_of in (missing, missing, stray):  # seams that were missing call for postings in their turn
+        # Through a file, since the map cannot grow while it is being read.
+        with tempfile.TemporaryFile() as file:
+            with database.read() as txn, suppress(*UNREADABLE):
+                file.writelines(map(records.pack, rows_of(txn)))
+            file.seek(0)
+            rows = (Row(*each) for each in msgpack.Unpacker(file))
+            while batch := list(islice(rows, BATCH)):
+                database.write(partial(settle, batch))

@@ -1,5 +1,6 @@
 """The LMDB environment: its tables, its format version and its transactions."""
 
+import errno
 import os
 import sys
 import threading
@@ -13,13 +14,17 @@ import msgpack
 
 from framegrep.errors import DatabaseError, cause
 
-FORMAT = 2
+FORMAT = 3
 FIRST_MAP_SIZE = 1 << 30
 # docs/format.md says what each holds. A set table keeps many values under a key, in order.
-TABLES = ("meta", "sources", "runs", "plans", "garbage", "sightings", "entries", "entry_ids")
-LIVE_TABLES = ("listings", "gaps", "minutes", "thumbnails", "readings", "watches", "alerts", "outbox")
-SET_TABLES = ("postings", "occurrences", "links", "backlinks", "seams")
-FIXED_WIDTH = SET_TABLES[:4]
+TABLES = (
+    *("meta", "sources", "runs", "plans", "sizes", "garbage", "sightings", "entries", "entry_ids", "reels"),
+    *("listings", "gaps", "minutes", "thumbnails", "readings", "watches", "alerts", "outbox"),
+)
+FIXED_WIDTH = ("postings", "reel_postings", "occurrences", "links", "backlinks")
+SET_TABLES = (*FIXED_WIDTH, "seams")
+DAMAGED = "the database is damaged: run `framegrep check`"
+NO_ROOM = tuple(map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)))
 
 T = TypeVar("T")
 
@@ -36,7 +41,7 @@ class Table:
 
     def __getitem__(self, key: bytes) -> bytes:
         if (value := self.get(key)) is None:
-            raise DatabaseError("the database is damaged: run `framegrep check`")
+            raise DatabaseError(DAMAGED)
         return value
 
     def put(self, key: bytes, value: bytes) -> None:
@@ -89,14 +94,12 @@ class Table:
 
 class Transaction:
     def __init__(self, transaction: Any, handles: dict[str, Any]) -> None:
-        def table(name: str) -> Table:
-            return Table(transaction, handles[name])
+        self._txn, self._handles = transaction, handles
 
-        self.meta, self.sources, self.runs, self.plans = map(table, TABLES[:4])
-        self.garbage, self.sightings, self.entries, self.entry_ids = map(table, TABLES[4:])
-        self.postings, self.occurrences, self.links, self.backlinks, self.seams = map(table, SET_TABLES)
-        self.listings, self.gaps, self.minutes, self.thumbnails = map(table, LIVE_TABLES[:4])
-        self.readings, self.watches, self.alerts, self.outbox = map(table, LIVE_TABLES[4:])
+    def __getattr__(self, name: str) -> Table:
+        """Each of TABLES and SET_TABLES."""
+        table = self.__dict__[name] = Table(self._txn, self._handles[name])
+        return table
 
     def setting(self, name: str) -> Any:
         value = self.meta.get(name.encode())
@@ -132,7 +135,8 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._users = self._active = 0
+        self._users = self._resizing = 0
+        self._active: list[int] = []  # the threads that have a transaction open
         self._quiet = threading.Condition()
         with self._errors():
             path.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -162,7 +166,7 @@ class Database:
             raise DatabaseError(f"{self.path}: not a framegrep database") from None
         with env.begin() as raw:
             found = msgpack.unpackb(Table(raw, meta)[b"format"])
-        if found == 1:  # format 2 only adds tables, and fields that have defaults
+        if found in (1, 2):  # later formats only add tables, and fields that have defaults
             with env.begin(write=True) as raw:
                 Transaction(raw, self._handles(txn=raw)).set_setting("format", FORMAT)
         elif found != FORMAT:
@@ -172,7 +176,7 @@ class Database:
     def _handles(self, **options: Any) -> dict[str, Any]:
         return {
             name: self._env.open_db(name.encode(), dupsort=name in SET_TABLES, dupfixed=name in FIXED_WIDTH, **options)
-            for name in TABLES + LIVE_TABLES + SET_TABLES
+            for name in TABLES + SET_TABLES
         }
 
     def close(self) -> None:
@@ -181,6 +185,23 @@ class Database:
             if not self._users:
                 del self._opened[self.path]
                 self._env.close()
+
+    def copy(self, path: Path) -> None:
+        """A snapshot, as a new database. Others may go on writing."""
+        import tempfile
+
+        if self.exists(path):
+            raise DatabaseError(f"{path}: it holds a database already, which is not overwritten")
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path, prefix=".framegrep-") as folder, self._begin(write=False):
+            try:
+                self._env.copy(folder)  # not compacted: that crashes on tables of fixed-width sets
+            except lmdb.Error as error:
+                raise DatabaseError(f"{path}: {cause(error)}") from error
+            with (made := Path(folder, "data.mdb")).open("rb") as file:
+                os.fsync(file.fileno())
+            made.chmod(0o600)
+            made.replace(path / "data.mdb")
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
@@ -214,33 +235,57 @@ class Database:
 
     @contextmanager
     def _counted(self) -> Iterator[None]:
+        thread = threading.get_ident()
         with self._quiet:
-            self._active += 1
+            # Readers that overlap would keep a resize waiting for ever.
+            self._quiet.wait_for(lambda: not self._resizing or thread in self._active)
+            self._active.append(thread)
         try:
             yield
         finally:
             with self._quiet:
-                self._active -= 1
+                self._active.remove(thread)
                 self._quiet.notify_all()
 
     def _resize(self, size: int) -> None:
         """Resizing moves the map, so no transaction of this process may be open. Size 0 takes the file's."""
         with self._quiet:
-            self._quiet.wait_for(lambda: not self._active)
-            self._env.set_mapsize(size)
+            self._resizing += 1
+            try:
+                self._quiet.wait_for(lambda: not self._active)
+                self._env.set_mapsize(size)
+            finally:
+                self._resizing -= 1
+                self._quiet.notify_all()
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
         try:
             yield
         except (lmdb.Error, OSError) as error:
-            raise DatabaseError(f"{self.path}: {cause(error).removeprefix(f'{self.path}: ')}") from error
+            told = cause(error).removeprefix(f"{self.path}: ")
+            # LMDB reports a write that was cut short as an I/O error.
+            if told.endswith(NO_ROOM) or (told.endswith(os.strerror(errno.EIO)) and self._is_crowded()):
+                told = "the disk is full; what was indexed is intact, and the same command goes on once there is room"
+            raise DatabaseError(f"{self.path}: {told}") from error
+
+    def _is_crowded(self) -> bool:
+        import resource
+        import shutil
+
+        most = resource.getrlimit(resource.RLIMIT_FSIZE)[0]
+        return shutil.disk_usage(self.path).free < 1 << 20 or 0 <= most <= (self.path / "data.mdb").stat().st_size
 
 
 def _survives_reading(path: Path) -> bool:
     """LMDB may leave free pages at the end unwritten. But to touch a missing one that is in use kills a process."""
     import subprocess
 
-    script = "import lmdb, sys; lmdb.open(sys.argv[1], readonly=True).copyfd(1, compact=True)"
+    script = """
+import lmdb, sys
+env = lmdb.open(sys.argv[1], readonly=True, max_dbs=32)
+for table in [env.open_db(name, create=False) for name in list(env.begin().cursor().iternext(values=False))]:
+    all(env.begin(db=table).cursor())
+"""
     quiet = subprocess.DEVNULL
     return not subprocess.run([sys.executable, "-P", "-c", script, path], stdout=quiet, stderr=quiet).returncode

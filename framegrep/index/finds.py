@@ -6,7 +6,8 @@ from framegrep.geometry import Box, Quad
 from framegrep.index import records, sightings
 from framegrep.index.appearances import Appearance, Find, together
 from framegrep.index.database import Transaction
-from framegrep.sighting import Hit, Sighting
+from framegrep.index.records import Run
+from framegrep.sighting import Hit, Line, Sighting
 from framegrep.spot.engine import THRESHOLD, Match, Matcher, Outcome, Query
 
 SMALL_HEIGHTS, SMALL_COST = (20, 36), 0.004
@@ -42,12 +43,18 @@ def _running_on(
                 yield from _running_on(txn, matcher, query, [*keys, key], longer)
 
 
-def hit(matcher: Matcher, query: str, source: str, found: Appearance) -> Hit:
+def hit(matcher: Matcher, query: str, run: Run, found: Appearance) -> Hit:
     score, keys, contents, words, _ = found.best
     lines = [text for text in map(matcher.text, contents) if text is not None]
     times = round(found.start, 6), round(found.end, 6), words.time
     text = " ".join(lines) if lines else None
-    return Hit(query, source, records.sighting_id(keys[0]), *times, score, text, *rounded(words.quad))
+    sighting = records.sighting_id(keys[0])
+    return Hit(query, run.source, sighting, *times, score, text, *rounded(words.quad), *run.marks.at(times[0]))
+
+
+def line(matcher: Matcher, run: Run, key: bytes, seen: Sighting) -> Line:
+    text, place = matcher.text(seen.evidence.content), rounded(seen.quad)
+    return Line(run.source, records.sighting_id(key), *seen[:3], text, *place, *run.marks.at(seen.start))
 
 
 def rounded(quad: Quad) -> tuple[Box, Quad]:

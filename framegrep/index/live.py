@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 from typing import NamedTuple
 
-from framegrep.index import catalog, gaps, neighbours, readings, records, sightings, stitch
+from framegrep.index import catalog, gaps, neighbours, readings, records, sightings, stitch, winding
 from framegrep.index.database import Database, Transaction
 from framegrep.index.records import NUMBER, Run, key_number, number_key, sighting_key, time_key
 from framegrep.index.sightings import BATCH, Stored
@@ -85,6 +85,7 @@ def _append(txn: Transaction, run: int, record: Run, update: Update, places: dic
             sightings.link(txn, matcher, keys[first], keys[second])
     clock = gaps.closing(txn, run, min((each.end for each in tail.values()), default=math.inf))
     kept = tuple(number for number, each in tail.items() if clock(update.until) - clock(each.end) < TAIL_SECONDS)
+    winding.wind(txn, matcher, run, record.sightings, count, tail)
     record = record._replace(duration=max(record.duration, update.until), sightings=count, tail=kept)
     catalog.put_run(txn, run, record)
     return Stored(run, record, after, recent, changed)
@@ -105,12 +106,12 @@ def during(txn: Transaction, run: int, start: float, end: float) -> Iterator[tup
     last = next(
         (records.unpack(data)[0] for _, data in txn.minutes.items(prefix, time_key(run, end + LOOK_BACK))), None
     )
-    open_then = ((key, txn.sightings.get(key)) for key in (sighting_key(run, number) for number in tail))
-    for key, data in chain(open_then, txn.sightings.items(prefix, sighting_key(run, first))):
+    open_then = ((key, sightings.get(txn, key)) for key in (sighting_key(run, number) for number in tail))
+    for key, seen in chain(open_then, sightings.of_run(txn, run, first)):
         if last is not None and key_number(key[NUMBER:]) >= last:
             return
-        if data:
-            yield key, records.unpack_sighting(data, txn.entries[data[:NUMBER]])
+        if seen:
+            yield key, seen
 
 
 def since_alert(txn: Transaction, run: int, alert: int) -> tuple[int, tuple[int, ...]]:
@@ -127,8 +128,7 @@ def expire(database: Database, run: int, before: float) -> None:
             return False
         matcher, prefix, limit = catalog.matcher(txn), number_key(run), time_key(run, before)
         old = list(islice((key for key, each in during(txn, run, 0, before) if each.end < before), BATCH))
-        for key in old:
-            sightings.delete(txn, matcher, key)
+        sightings.delete(txn, matcher, old)
         notes = [(t, key) for t in (txn.gaps, txn.minutes) for key, _ in islice(t.items(prefix), BATCH) if key < limit]
         for table, key in notes:
             table.delete(key)

@@ -6,7 +6,7 @@ later at which id it first matched.
 
 from collections.abc import Callable, Sequence
 
-from framegrep.index import records
+from framegrep.index import records, reels
 from framegrep.index.database import Transaction
 
 IDS = 10_000  # kept for each reading, since it may answer many of one client's queries
@@ -29,7 +29,7 @@ def first_id(
     """The id from which these lines, which match now, have done so; 0 if they raise no alerts."""
     histories = []
     for key, content in zip(keys, contents, strict=True):
-        if not (data := txn.readings.get(key)):
+        if not (data := txn.readings.get(key) or _reeled(txn, key)):
             return 0
         history = (*records.unpack(data), content)
         histories.append(dict(zip(history[::2], history[1::2], strict=True)))
@@ -39,3 +39,8 @@ def first_id(
         if matches([history[max(each for each in history if each <= then)] for history in histories]):
             return int(then)
     return int(last)
+
+
+def _reeled(txn: Transaction, key: bytes) -> bytes | None:
+    tick = reels.get(txn, key).ticks.get(key)
+    return tick.readings if tick else None

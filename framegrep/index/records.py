@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 import msgpack
 
 from framegrep.geometry import Box, Quad
+from framegrep.marks import Marks
 from framegrep.settings import Model, Settings
 from framegrep.sighting import Evidence, Motion, Sighting
+from framegrep.timing import Period
 
 NUMBER = 4  # bytes, big-endian, so that keys sort as their numbers do
 TENTHS = 10  # places are stored in tenths of a pixel, which msgpack packs in three bytes
@@ -44,10 +46,23 @@ class Run(NamedTuple):
     expired: int = 0  # how many of its sightings a retention has deleted
     arrived: float = 0.0  # when a file came into a watched folder; only such files raise alerts
     alert: int = 0  # the last alert id when such a file's latest span had been stored
+    marks: Marks = Marks()
+    fingerprint: bytes = b""  # of a local file's bytes
+    touched: float = 0.0  # its change time when that was taken
+    undo: tuple[int, tuple[int, ...]] | None = None  # `sightings` and `tail` before the latest span
 
     @property
     def live(self) -> bool:
         return bool(self.began)
+
+    @property
+    def size(self) -> int:
+        """Of a local file."""
+        return int(self.stamp.partition(":")[0])
+
+    def during(self, period: Period) -> Period:
+        """In its own times."""
+        return period if self.live else period.into(self.marks.zero)
 
 
 def number_key(number: int) -> bytes:
@@ -72,6 +87,10 @@ def key_of_id(sighting: str) -> bytes | None:
         return sighting_key(int(run), int(number))
     except (ValueError, struct.error):
         return None
+
+
+def run_of(key: bytes) -> int:
+    return key_number(key[:NUMBER])
 
 
 def time_key(run: int, time: float) -> bytes:
@@ -106,7 +125,8 @@ def unpack_source(data: bytes) -> Source:
 
 def unpack_run(data: bytes) -> Run:
     source, location, stamp, (model, *options), *rest = unpack(data)
-    return Run(source, location, stamp, Settings(Model(*model), *options), *rest)
+    run = Run(source, location, stamp, Settings(Model(*model), *options), *rest)
+    return run._replace(marks=Marks(*run.marks))
 
 
 def pack_sighting(sighting: Sighting, entry: bytes) -> bytes:

@@ -1,17 +1,19 @@
 """Storing, loading and sweeping away sightings."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+import heapq
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
+from operator import itemgetter
 from typing import NamedTuple
 
-from framegrep.index import catalog, neighbours, postings, readings, records
-from framegrep.index.database import Database, Transaction
-from framegrep.index.records import NUMBER, Run, number_key, sighting_key
-from framegrep.index.stitch import MOVING_GAP, stitch
+from framegrep.errors import DatabaseError
+from framegrep.index import catalog, postings, readings, records, reels
+from framegrep.index.database import DAMAGED, Database, Transaction
+from framegrep.index.records import NUMBER, Run, key_number, number_key, sighting_key
 from framegrep.sighting import Sighting
-from framegrep.spot.engine import Matcher
+from framegrep.spot.engine import Lookup, Matcher
 
+Pair = tuple[bytes, bytes]  # an entry, and the key of one of its sightings
 BATCH = 200  # contents filed or sightings deleted in one transaction: other writers wait for it
 
 
@@ -28,14 +30,61 @@ class Stored(NamedTuple):
 Write = Callable[[Callable[[Transaction], Stored | None]], Stored | None]
 
 
+def get(txn: Transaction, key: bytes) -> Sighting | None:
+    if data := txn.sightings.get(key):
+        return records.unpack_sighting(data, txn.entries[data[:NUMBER]])
+    tick = reels.get(txn, key).ticks.get(key)
+    return records.unpack_sighting(tick.record, tick.content) if tick else None
+
+
 def load(txn: Transaction, key: bytes) -> Sighting:
-    data = txn.sightings[key]
-    return records.unpack_sighting(data, txn.entries[data[:NUMBER]])
+    if seen := get(txn, key):
+        return seen
+    raise DatabaseError(DAMAGED)
 
 
-def of_run(txn: Transaction, run: int) -> Iterator[tuple[bytes, Sighting]]:
-    for key, data in txn.sightings.items(number_key(run)):
-        yield key, records.unpack_sighting(data, txn.entries[data[:NUMBER]])
+def content(txn: Transaction, entry: bytes) -> bytes:
+    """A sighting on a reel has no entry. Here and below, its own key stands for one."""
+    return txn.entries[entry] if len(entry) == NUMBER else reels.get(txn, entry).ticks[entry].content
+
+
+def contents(txn: Transaction) -> Iterator[tuple[bytes, bytes]]:
+    yield from txn.entries.items()
+    yield from ((key, tick.content) for _, reel in reels.every(txn) for key, tick in reel.ticks.items())
+
+
+def candidates(txn: Transaction, lookups: Sequence[Lookup]) -> set[bytes]:
+    """The entries that satisfy any lookup, and perhaps some that do not."""
+    found = postings.candidates(txn.postings, lookups)
+    for reel in postings.candidates(txn.reel_postings, lookups) if len(txn.reels) else ():
+        found.update(reels.get(txn, reel).ticks)
+    return found
+
+
+def estimate(txn: Transaction, lookups: Sequence[Lookup]) -> int:
+    """How many postings it takes to find the candidates."""
+    reeled = postings.estimate(txn.reel_postings, lookups) if len(txn.reels) else 0
+    return postings.estimate(txn.postings, lookups) + reels.BLOCK * reeled
+
+
+def occurrences(txn: Transaction, entries: Iterable[bytes]) -> list[Pair]:
+    ordered = sorted(entries)
+    reeled = [(entry, entry) for entry in ordered if len(entry) > NUMBER] if len(txn.reels) else []
+    return txn.occurrences.many(ordered) + reeled
+
+
+def pairs(txn: Transaction, run: int, first: int = 0) -> Iterator[Pair]:
+    """In order, from that number on."""
+    prefix, start = number_key(run), sighting_key(run, first)
+    plain = ((data[:NUMBER], key) for key, data in txn.sightings.items(prefix, start))
+    if next(txn.reels.items(prefix), None) is None:
+        return plain
+    reeled = ((key, key) for _, reel in reels.every(txn, prefix, start) for key in reel.ticks if key >= start)
+    return heapq.merge(plain, reeled, key=itemgetter(1))
+
+
+def of_run(txn: Transaction, run: int, first: int = 0) -> Iterator[tuple[bytes, Sighting]]:
+    return ((key, load(txn, key)) for _, key in pairs(txn, run, first))
 
 
 def following(txn: Transaction, key: bytes) -> list[bytes]:
@@ -44,60 +93,6 @@ def following(txn: Transaction, key: bytes) -> list[bytes]:
 
 def preceding(txn: Transaction, key: bytes) -> list[bytes]:
     return [key[:NUMBER] + number for number in txn.backlinks.values(key)]
-
-
-def commit_span(
-    database: Database,
-    run: int,
-    span: int,
-    end: float,
-    found: Sequence[Sighting],
-    damage: str | None = None,
-    write: Write | None = None,
-) -> Run | None:
-    """Add the next span of a run, which ends at that time. Returns the run, or None if it has been discarded."""
-
-    def file(batch: Sequence[Sighting], txn: Transaction) -> None:
-        matcher = catalog.matcher(txn)
-        for sighting in batch:
-            postings.file(txn, matcher, sighting.evidence.content)
-
-    def commit(txn: Transaction) -> Stored | None:
-        record, matcher, after = catalog.run(txn, run), catalog.matcher(txn), readings.last_id(txn)
-        recent: dict[bytes, Sighting] = {}
-        if record and record.spans_done == span:  # else another indexer was here first
-            record, recent = _append(txn, matcher, run, record, end, found)
-            record = record._replace(spans_done=span + 1, damage=record.damage or damage, alert=readings.last_id(txn))
-            catalog.put_run(txn, run, record)
-            if record.spans_done == record.spans:
-                catalog.finish(txn, record.source)
-        for sighting in found[BATCH:]:  # filed below, but perhaps stitched into another since
-            if entry := txn.entry_ids.get(records.digest_key(sighting.evidence.content)):
-                postings.delete_if_unused(txn, matcher, entry)
-        return record and Stored(run, record, after, recent, list(recent))
-
-    # Postings are most of the work, so those of a crowded span are written ahead of its commit.
-    for start in range(BATCH, len(found), BATCH):
-        database.write(partial(file, found[start : start + BATCH]))
-    stored = (write or database.write)(commit)
-    return stored.record if stored else None
-
-
-def _append(
-    txn: Transaction, matcher: Matcher, run: int, record: Run, end: float, found: Sequence[Sighting]
-) -> tuple[Run, dict[bytes, Sighting]]:
-    tail = [load(txn, sighting_key(run, number)) for number in record.tail]
-    # A still image has no time to stitch across, and its rival readings are meant to stay.
-    joined = stitch([*tail, *found], matcher, len(tail)) if record.duration else list(found)
-    count = record.sightings + len(joined) - len(tail)
-    numbers = [*record.tail, *range(record.sightings, count)]
-    keys = [sighting_key(run, number) for number in numbers]
-    for index, sighting in enumerate(joined):
-        put(txn, matcher, keys[index], sighting, tail[index] if index < len(tail) else None, bool(record.arrived))
-    for first, second in neighbours.links(joined):
-        link(txn, matcher, keys[first], keys[second])
-    still_open = (number for number, sighting in zip(numbers, joined, strict=True) if sighting.end >= end - MOVING_GAP)
-    return record._replace(sightings=count, tail=tuple(still_open)), dict(zip(keys, joined, strict=True))
 
 
 def put(txn: Transaction, matcher: Matcher, key: bytes, new: Sighting, old: Sighting | None, alerts: bool) -> bool:
@@ -122,23 +117,39 @@ def put(txn: Transaction, matcher: Matcher, key: bytes, new: Sighting, old: Sigh
     return True
 
 
-def delete(txn: Transaction, matcher: Matcher, key: bytes) -> None:
-    entry = txn.sightings[key][:NUMBER]
-    for other in following(txn, key):
-        txn.backlinks.delete(other, key[NUMBER:])
-    for other in preceding(txn, key):
-        txn.links.delete(other, key[NUMBER:])
-    for table in (txn.sightings, txn.links, txn.backlinks, txn.readings, txn.thumbnails):
-        table.delete(key)
-    txn.occurrences.delete(entry, key)
-    postings.delete_if_unused(txn, matcher, entry)
+def delete(txn: Transaction, matcher: Matcher, keys: Sequence[bytes]) -> None:
+    for key in keys:
+        for other in following(txn, key):
+            txn.backlinks.delete(other, key[NUMBER:])
+        for other in preceding(txn, key):
+            txn.links.delete(other, key[NUMBER:])
+        txn.links.delete(key)
+        txn.backlinks.delete(key)
+    reeled = {key for key in keys if not unfile(txn, matcher, key)}
+    for block in set(map(reels.key_of, reeled)):
+        reel = reels.get(txn, block)
+        reels.put(txn, matcher, block, reel._replace(ticks={k: t for k, t in reel.ticks.items() if k not in reeled}))
+
+
+def unfile(txn: Transaction, matcher: Matcher, key: bytes) -> bool:
+    """Delete all but the links of a sighting that is on no reel. Returns whether it was such a one."""
+    if data := txn.sightings.get(key):
+        for table in (txn.sightings, txn.readings, txn.thumbnails):
+            table.delete(key)
+        txn.occurrences.delete(data[:NUMBER], key)
+        postings.delete_if_unused(txn, matcher, data[:NUMBER])
+    return bool(data)
 
 
 def link(txn: Transaction, matcher: Matcher, first: bytes, second: bytes) -> None:
     txn.links.put(first, second[NUMBER:])
     txn.backlinks.put(second, first[NUMBER:])
-    entry, other = txn.sightings[first][:NUMBER], txn.sightings[second][:NUMBER]
-    postings.post_seam(txn, entry, matcher.seam_grams(txn.entries[entry], txn.entries[other]))
+    entry, other = ((txn.sightings.get(key) or b"")[:NUMBER] or key for key in (first, second))
+    grams = matcher.seam_grams(content(txn, entry), content(txn, other))
+    if entry != first:
+        postings.post_seam(txn, entry, grams)
+    elif not grams.keys() <= (reel := reels.get(txn, first)).seams.keys():
+        reels.put(txn, matcher, first, reel._replace(seams={**reel.seams, **grams}))
 
 
 def sweep(database: Database) -> None:
@@ -147,9 +158,8 @@ def sweep(database: Database) -> None:
     def delete_some(txn: Transaction) -> bool:
         matcher = catalog.matcher(txn)
         for run, _ in islice(txn.garbage.items(), 1):
-            batch = list(islice(txn.sightings.items(run), BATCH))
-            for key, _ in batch:
-                delete(txn, matcher, key)
+            batch = [key for _, key in islice(pairs(txn, key_number(run)), BATCH)]
+            delete(txn, matcher, batch)
             others = [(table, key) for table in (txn.gaps, txn.minutes) for key, _ in islice(table.items(run), BATCH)]
             for table, key in others:
                 table.delete(key)

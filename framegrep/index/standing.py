@@ -7,10 +7,10 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from framegrep.index import catalog, finds, gaps, live, postings, readings, records, sightings
+from framegrep.index import catalog, finds, gaps, live, readings, records, sightings
 from framegrep.index.appearances import Appearance, Find, grouped
 from framegrep.index.database import Transaction
-from framegrep.index.records import NUMBER, Run, key_number, sighting_key
+from framegrep.index.records import Run, key_number, sighting_key
 from framegrep.index.sightings import Stored
 from framegrep.sighting import Hit, Sighting
 from framegrep.spot.engine import Matcher, Query, Question
@@ -90,13 +90,13 @@ def replay(txn: Transaction, question: Question, after: int, shown: Callable[[st
     }
     lookups, filed = query.lookups(), None
     if lookups is not None and sum(run.sightings - first for run, first, _ in missed.values()) > MOST_SCANNED:
-        filed = sorted(key for _, key in txn.occurrences.many(sorted(postings.candidates(txn, lookups))))
+        filed = sorted(key for _, key in sightings.occurrences(txn, sightings.candidates(txn, lookups)))
     for number, (run, first, tail) in missed.items():
         start, end = sighting_key(number, first), sighting_key(number + 1, 0)
-        later = (key for key, _ in txn.sightings.items(start[:NUMBER], start))
+        later = (key for _, key in sightings.pairs(txn, number, first))
         keys = [sighting_key(number, each) for each in tail]
         keys += later if filed is None else filed[bisect_left(filed, start) : bisect_left(filed, end)]
-        lines = {key: sightings.load(txn, key) for key in keys if txn.sightings.get(key)}
+        lines = {key: seen for key in keys if (seen := sightings.get(txn, key))}
         yield from _raised(txn, matcher, question, query, (number, run), lines, after)
 
 
@@ -120,7 +120,7 @@ def _raised(
         first = min(readings.first_id(txn, each.keys, each.contents, matches) for each in group)
         if first > after:
             appearance = Appearance.of(group)
-            hit = finds.hit(matcher, question.text, record.source, appearance)
+            hit = finds.hit(matcher, question.text, record, appearance)
             raised.append((first, hit._replace(end=None) if _showing(txn, run, appearance) else hit))
     return raised
 

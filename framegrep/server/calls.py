@@ -63,16 +63,17 @@ class Served(Library):
 
     def small(self, sighting: str) -> Thumbnail:
         with self._read() as (txn, _):
-            run = catalog.run(txn, int(sighting.split("-")[0]) % 2**32)
-        settled = run and not run.live and run.spans_done == run.spans
-        return _file_thumbnail(self._database, self._shown, sighting) if settled else self.thumbnail(sighting)
+            run = catalog.run(txn, records.run_of(records.key_of_id(sighting) or b""))
+        if run and not run.live and run.spans_done == run.spans:
+            return _file_thumbnail(self._database, self._shown, sighting, run.stamp)
+        return self.thumbnail(sighting)
 
     def original(self, source: str) -> tuple[str, str | None, object]:
         """Its name; a file's path or URL, if it is as it was indexed; and what tells it from others of that name."""
         with self.footage(source) as footage:
             if isinstance(footage, File):
                 footage.check()
-                return self.name(source), footage.location, footage.stamp
+                return self.name(source), footage.location, footage.run and (footage.run.stamp, footage.run.fingerprint)
             return self.name(source), None, footage
 
     def name(self, source: str) -> str:
@@ -94,7 +95,8 @@ def call(path: Path, shown: Shown, method: Callable[..., T], *arguments: object)
 
 
 @lru_cache(maxsize=2000)
-def _file_thumbnail(database: Database, shown: Shown, sighting: str) -> Thumbnail:
+def _file_thumbnail(database: Database, shown: Shown, sighting: str, stamp: str) -> Thumbnail:
+    """A file that grows has another stamp, and its last sightings are numbered anew."""
     return Library(database, shown).thumbnail(sighting)
 
 

@@ -6,11 +6,17 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator, ValidationError, model_validator
 
 from framegrep import limits, timing
+from framegrep.errors import OptionError
 from framegrep.settings import Region, checked_regions
 from framegrep.spot.engine import THRESHOLD
 
-_TIMES = "Seconds or H:MM:SS into a file. For live sources Unix time, an ISO date and time, or an age such as 2h."
+_TIMES = "Seconds or H:MM:SS into a file. Or a date: Unix time, ISO 8601, or an age such as 2h."
 Time = Annotated[float, PlainValidator(timing.moment, json_schema_input_type=str), Field(description=_TIMES)]
+Last = Annotated[
+    float,
+    PlainValidator(lambda text: timing.moment(text, last=True), json_schema_input_type=str),
+    Field(description=_TIMES),
+]
 Text = Annotated[str, Field(min_length=1, max_length=limits.QUERY_CHARACTERS)]
 Name = Annotated[str, Field(min_length=1, description="A source's name or path.")]
 Score = Annotated[float, Field(ge=0, le=1)]
@@ -35,12 +41,14 @@ def explain(error: ValidationError) -> str:
 
 class Period(Strict):
     start: Time | None = Field(None, alias="from")
-    end: Time | None = Field(None, alias="to")
+    end: Last | None = Field(None, alias="to")
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
-        if self.end is not None and (self.start or 0) > self.end:
-            raise ValueError("to: it is before `from`")
+        try:
+            timing.Period.of(self.start, self.end)
+        except OptionError:
+            raise ValueError("to: it is before `from`") from None
         return self
 
 
@@ -135,6 +143,8 @@ class Sighting(BaseModel):
     text: str | None
     box: tuple[int, int, int, int]
     quad: list[tuple[int, int]]
+    date: str | None = Field(None, description="Of `start`, if the file states when it was recorded.")
+    timecode: str | None = Field(None, description="Of `start`, if the file has SMPTE timecode.")
 
 
 class Hit(Sighting):

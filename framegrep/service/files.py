@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import time
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -14,7 +13,6 @@ from framegrep.index.listings import Listing
 from framegrep.service.folders import Found, Scanner, being_written
 from framegrep.stream.choice import Chooser
 from framegrep.stream.ingester import Ingester
-from framegrep.stream.inputs import Input
 from framegrep.stream.pool import Pool, cancel
 from framegrep.stream.report import Failure
 
@@ -37,7 +35,6 @@ class Files:
         self._done: dict[str, Found] = {}
         self._failed: dict[str, tuple[str, int, float]] = {}  # the cause, how often, and when
         self._reading: dict[str, tuple[Found, asyncio.Task[None]]] = {}
-        self._moved: deque[object] = deque(maxlen=10_000)  # files that were read, and then left their place
         self._progress: dict[str, float] = {}
         self._scanning, self._wake = asyncio.Lock(), asyncio.Event()
 
@@ -67,7 +64,6 @@ class Files:
                     log.warning("%s", each.item)
             self._found, within = found, tuple(root.name.rstrip("/") + "/" for root in roots)
             self.links = [name for name in found if not name.startswith(within)]
-            self._moved += (_identity(each.item) for name, each in self._done.items() if name not in found)
             self._done = {name: each for name, each in self._done.items() if found.get(name) == each}
             self._failed = {name: each for name, each in self._failed.items() if name in found}
             # The ingester sees for itself if a file changes while it is read.
@@ -119,11 +115,8 @@ class Files:
         ingester = Ingester(
             self._database, chooser, self._pool, lambda each: self._progress.update({name: each.done}), self._write
         )
-        item = found.item
-        if isinstance(item, Input) and _identity(item) in self._moved:
-            item = item._replace(arrived=0.0)
         try:
-            await asyncio.to_thread(ingester.enqueue, [item])
+            await asyncio.to_thread(ingester.enqueue, [found.item])
             report = await ingester.run()
             await asyncio.to_thread(sightings.sweep, self._database)
             cause = report.failed[0].cause if report.failed else None
@@ -136,7 +129,3 @@ class Files:
         if cause:
             self._failed[name] = cause, tries + 1, time.monotonic()
         self._done[name] = found
-
-
-def _identity(item: Input | Failure) -> object:
-    return (item.inode, item.stamp) if isinstance(item, Input) else None

@@ -11,9 +11,10 @@ import av
 import cv2
 
 from framegrep.errors import NotFoundError, NoVideoError, OptionError, SourceError, cause
+from framegrep.index.records import Run
 from framegrep.spot.imaging import Image
-from framegrep.stream import recording, remote
-from framegrep.stream.inputs import is_url, stamp_of
+from framegrep.stream import identity, recording, remote
+from framegrep.stream.inputs import is_url
 from framegrep.stream.media import Media
 from framegrep.stream.picture import DecodedPicture, pictures
 from framegrep.stream.plan import Plan
@@ -42,21 +43,27 @@ class Frame(NamedTuple):
 
 
 class File(NamedTuple):
-    """The stamp and the plan are those that it had when it was indexed, if it was."""
+    """With its run and its plan, if it has been indexed."""
 
     location: str
-    stamp: str = ""
+    run: Run | None = None
     plan: Plan | None = None
 
     def check(self) -> remote.Head | None:
-        """Raises unless it is as it was indexed."""
+        """Raises unless it holds what was indexed."""
+        run, path = self.run, self.location
         try:
-            head = remote.head(self.location) if is_url(self.location) else None
-            if self.stamp and self.stamp != (head.stamp if head else stamp_of(Path(self.location).stat())):
+            head = remote.head(path) if is_url(path) else None
+            if run and run.stamp and not (head.stamp == run.stamp if head else _holds(run, path)):
                 raise SourceError("it has changed since it was indexed; index it again")
         except OSError as error:
             raise NotFoundError(cause(error)) from None
         return head
+
+
+def _holds(run: Run, path: str) -> bool:
+    status = Path(path).stat()
+    return identity.is_same(run, path, status) or identity.has_grown(run, path, status.st_size)
 
 
 Footage = File | Path  # the folder of a live source's recording

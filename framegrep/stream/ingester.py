@@ -9,12 +9,12 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from framegrep.errors import FramegrepError, SourceError
-from framegrep.index import catalog, sightings
+from framegrep.index import catalog, records, sightings, spans
 from framegrep.index.database import Database
 from framegrep.index.records import Run
 from framegrep.settings import Settings
 from framegrep.spot import models
-from framegrep.stream import jobs
+from framegrep.stream import identity, jobs
 from framegrep.stream.choice import Chooser
 from framegrep.stream.inputs import Input, is_url, stamp_of
 from framegrep.stream.plan import Plan
@@ -54,6 +54,12 @@ class Ingester:
 
     def enqueue(self, inputs: Iterable[Input | Failure]) -> None:
         """This may download a model."""
+        inputs = list(inputs)
+        with self._database.read() as txn:
+            moves = identity.moves(txn, (each for each in inputs if isinstance(each, Input) and each.stamp))
+        if moves:
+            self._database.write(lambda txn: catalog.move(txn, moves))
+            log.info("%d file(s) had moved, and keep what was read of them", len(moves))
         for item in inputs:
             if isinstance(item, Failure):
                 self._fail(item)
@@ -79,15 +85,21 @@ class Ingester:
             current, pending = (
                 (catalog.run(txn, n) for n in (source.current, source.pending)) if source else (None,) * 2
             )
-        moved = current is not None and current.location != item.location  # one name, now for another URL
+        other = current is not None and current.location != item.location  # one name, now for another URL
+        fingerprint = current.fingerprint if current else b""
+        if current and current.stamp == item.stamp and current.touched != item.touched:
+            fingerprint = identity.fingerprint(item.location, item.size)
+            other |= current.fingerprint not in (fingerprint, b"")
         try:
-            settings, done = self._chooser.settings("" if moved else item.stamp, current, pending)
+            settings, done = self._chooser.settings("" if other else item.stamp, current, pending)
         except SourceError as error:
             self._fail(Failure(item.name, str(error)))
             return None
         if done and current:
-            if pending or settings != current.settings:
-                self._database.write(lambda txn: catalog.keep(txn, item.name, settings.model))
+            if pending or settings != current.settings or current.touched != item.touched:
+                self._database.write(
+                    lambda txn: catalog.keep(txn, item.name, settings.model, fingerprint, item.touched)
+                )
             self._report.unchanged.append(item.name)
             if better := models.better_than(current.settings.model):
                 self._outdated[better] = self._outdated.get(better, 0) + 1
@@ -119,17 +131,29 @@ class Ingester:
                 await self._pool.ask(jobs.Download(item.location, location))
             await self._ingest(item, location, settings)
 
+    def _begin(self, item: Input, settings: Settings, plan: Plan) -> tuple[int, Run]:
+        fingerprint = b"" if is_url(item.location) else identity.fingerprint(item.location, item.size)
+        new = Run(item.name, item.location, item.stamp, settings, plan.duration, len(plan.spans), damage=plan.damage)
+        new = new._replace(arrived=item.arrived, marks=plan.marks, fingerprint=fingerprint, touched=item.touched)
+        with self._database.read() as txn:
+            source = catalog.source(txn, item.name)
+            number = (source and (source.pending or source.current)) or 0
+            old, packed = catalog.run(txn, number), txn.plans.get(records.number_key(number))
+        alike = old and old.settings.same_as(settings) and (old.undo or old.spans_done < old.spans)
+        grown = old and alike and identity.has_grown(old, item.location, item.size)
+        if old and packed and grown and plan.continues(earlier := Plan.unpack(packed)):
+            self._database.write(lambda txn: spans.extend(txn, number, old, new, plan.pack(), earlier.spans[-1][0]))
+        return self._database.write(lambda txn: catalog.begin(txn, new, plan.pack()))
+
     async def _ingest(self, item: Input, location: str, settings: Settings) -> None:
         plan: Plan = await self._pool.ask(jobs.Survey(location))
-        new = Run(item.name, item.location, item.stamp, settings, plan.duration, len(plan.spans), damage=plan.damage)
-        new = new._replace(arrived=item.arrived)
-        number, run = await asyncio.to_thread(self._database.write, lambda txn: catalog.begin(txn, new, plan.pack()))
-        spans = [(start, min(end, plan.duration)) for start, end in plan.spans]
+        number, run = await asyncio.to_thread(self._begin, item, settings, plan)
+        periods = [(start, min(end, plan.duration)) for start, end in plan.spans]
         self._bytes -= item.size * run.spans_done / run.spans
-        reached = {index: spans[index][0] for index in range(run.spans_done, run.spans)}
+        reached = {index: periods[index][0] for index in range(run.spans_done, run.spans)}
 
         def reach(index: int, time: float) -> None:
-            if (seconds := min(time, spans[index][1]) - reached[index]) > 0:
+            if (seconds := min(time, periods[index][1]) - reached[index]) > 0:
                 reached[index] += seconds
                 self._advance(item.name, item.size * seconds / plan.duration, seconds)
 
@@ -137,9 +161,9 @@ class Ingester:
             nonlocal run
             if location == item.name and _changed(item):
                 raise SourceError("it changed while it was being read; index it again")
-            end = spans[span.number][1]
-            args = self._database, number, span.number, end, span.sightings, span.damage, self._write
-            if not (committed := await asyncio.to_thread(sightings.commit_span, *args)):
+            end = periods[span.number][1]
+            args = self._database, number, span.number, end, span.sightings, span.damage, self._write, item.stamp
+            if not (committed := await asyncio.to_thread(spans.commit, *args)):
                 raise SourceError("it was removed or replaced by another process while it was being read")
             run = committed
             reach(span.number, end)

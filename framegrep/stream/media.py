@@ -2,9 +2,11 @@
 
 import itertools
 import math
+import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 import av
@@ -12,7 +14,10 @@ from av.container import InputContainer
 
 from framegrep import limits
 from framegrep.errors import SourceError, cause
+from framegrep.marks import Marks
+from framegrep.stream import metadata
 from framegrep.stream.clock import Clock
+from framegrep.stream.fields import Deinterlacer, Timed
 from framegrep.stream.inputs import is_url
 from framegrep.stream.plan import Key, Plan
 from framegrep.stream.remote import RemoteFile
@@ -23,9 +28,10 @@ NOT_MEDIA = {"tty", "bin", "xbin", "idf", "adf", "concat", "hls", "dash", "imf"}
 BROADCAST = {"mpegts", "mpeg", "mpegvideo"}
 KEY_SPACING = 0.9  # seconds; where every frame is a keyframe, only some are listed
 DAMAGED = "some frames are damaged and were left out"
+CUT_SHORT = "the file is cut short"
+TRANSPORT_PACKETS = 188, 192, 204  # bytes
 EPSILON = 1e-6
-
-Timed = tuple[float, float, av.VideoFrame]  # shown from, shown until
+_TAGGED_LENGTH = re.compile(r"(\d{1,5}):(\d\d):(\d\d)\.\d+")  # Matroska's, for each stream
 
 
 class Media:
@@ -45,58 +51,59 @@ class Media:
                 container = stack.enter_context(av.open(file, "r", options=options))
             except av.FFmpegError as error:
                 known = isinstance(error, av.InvalidDataError | EOFError | ValueError)
-                raise SourceError("not a video or an image, or a damaged one" if known else cause(error)) from None
+                raise SourceError(self._why_unreadable() if known else cause(error)) from None
             if container.format.name in NOT_MEDIA:
                 raise SourceError("not a video or an image")
             stream = main_stream(container)
             self.pixel_aspect = as_fraction(stream.sample_aspect_ratio) or Fraction(1)
             yield container, stream
 
+    def _why_unreadable(self) -> str:
+        if not is_url(self._location):
+            with Path(self._location).open("rb") as file:
+                if file.read(8)[4:] == b"ftyp":
+                    return "it is cut short, or still being recorded: the index at its end is missing or damaged"
+        return "not a video or an image, or a damaged one"
+
     def plan(self, alive: Callable[[], None] = lambda: None) -> Plan:
-        """One pass over the packets, without decoding."""
+        """One pass over the packets. Only the first is decoded, for its tags."""
         with self._open() as (container, stream):
             base, origin = as_fraction(stream.time_base), (container.start_time or 0) / av.time_base
-            clock = Clock(base, container.format.name in BROADCAST)
+            clock, usual = Clock(base, container.format.name in BROADCAST), 1 / frame_rate(stream)
             keys: list[Key] = []
-            count, first, end, timed = (
-                0,
-                math.inf,
-                0.0,
-                container.format.name != "avi",
-            )  # AVI keeps no presentation times
+            count, first, end = 0, math.inf, 0.0
+            timed = container.format.name != "avi"  # AVI keeps no presentation times
+            tags = [container.metadata, stream.metadata, *(each.metadata for each in container.streams.data)]
             for packet in self._packets(container, stream):
                 alive()
+                if not count:
+                    tags.append(_frame_tags(stream, packet))
                 count += 1
+                length = float((packet.duration or 0) * base) or usual
                 if packet.pts is None:
-                    timed = False
-                    end += float((packet.duration or 0) * base) or 1 / frame_rate(stream)
+                    timed, end = False, end + length
                     continue
                 shift = clock.advance(packet.pts, packet.dts, packet.duration or 0)
                 time = round(float((packet.pts + shift) * base) - origin, 6)
-                first, end = (
-                    min(first, time),
-                    max(end, time + (float((packet.duration or 0) * base) or 1 / frame_rate(stream))),
-                )
+                first, end = min(first, time), max(end, time + length)
                 if packet.is_keyframe and time >= (keys[-1].time + KEY_SPACING if keys else 0):
                     keys.append(Key(time, packet.pts, packet.pos, packet.size, shift, clock.step))
             if not count:
                 raise SourceError("it holds no frames")
+            marks = Marks(*metadata.stated(tags), 1 / usual)
             if count == 1 and not _is_video(container):
-                return Plan(0.0, origin, ())
+                if not stream.codec_context.width:  # FFmpeg does not say which
+                    raise SourceError(f"it is damaged, or past the limit of {limits.PICTURE_PIXELS:,} pixels")
+                return Plan(0.0, origin, (), CUT_SHORT if _ends_early(stream, packet) else None, marks)
             if len(container.streams) == 1 and 0 < first < math.inf:  # a bare stream does not say where it begins
                 origin, end = origin + first, end - first
                 keys = [key._replace(time=round(key.time - first, 6)) for key in keys]
+            elif 0 < first < math.inf:
+                marks = marks._replace(first=first)
             if container.format.name == "avi" and not stream.codec_context.has_b_frames:
                 timed = True
-            return Plan(round(end, 6), origin, tuple(keys) if timed else (), self._truncation(container, stream, end))
-
-    def _truncation(self, container: InputContainer, stream: av.VideoStream, end: float) -> str | None:
-        stated = float((stream.duration or 0) * as_fraction(stream.time_base))
-        if not stated and len(container.streams) == 1:
-            stated = (container.duration or 0) / av.time_base - max(container.start_time or 0, 0) / av.time_base
-        if container.format.name not in BROADCAST and stated > end + 1:
-            return f"the file is cut short: it holds {end:.1f} s of {stated:.1f} s"
-        return self.damage
+            damage = _truncation(container, stream, end) or self.damage or _ends_early(stream, packet) * CUT_SHORT
+            return Plan(round(end, 6), origin, tuple(keys) if timed else (), damage or None, marks)
 
     def _packets(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet[Any]]:
         try:
@@ -131,6 +138,7 @@ class Media:
             clock = Clock(base, container.format.name in BROADCAST, *((key.shift, key.step) if key else ()))
             seconds, usual, due = float(base), 1 / frame_rate(stream), 0.0
             reordered = container.format.name == "avi" and not plan.keys
+            fields = Deinterlacer()
             reached, may_skip = -math.inf, decoder.name == "h264" and bool(plan.keys)
             for packet in itertools.chain(packets, [None]):
                 if packet is not None and packet.pts is not None:
@@ -151,7 +159,10 @@ class Media:
                     due = time + ((frame.duration or 0) * seconds or usual)
                     if frame.is_corrupt:
                         self.damage = DAMAGED
-                    yield (round(time, 6), round(due, 6), frame) if plan.duration else (0.0, 0.0, frame)
+                    if container.format.name in BROADCAST:  # a channel switches between 4:3 and 16:9
+                        self.pixel_aspect = as_fraction(decoder.sample_aspect_ratio) or self.pixel_aspect
+                    yield from fields.push((round(time, 6), round(due, 6), frame) if plan.duration else (0, 0, frame))
+            yield from fields.flush()
 
     def sound(self, plan: Plan, start: float) -> Iterator[tuple[float, av.AudioFrame]]:
         """The frames of its first sound track with their times, from a little before `start`, up to any damage."""
@@ -184,6 +195,37 @@ class Media:
             if packet.dts is not None and packet.dts > key.pts:
                 break
         return None
+
+
+def _frame_tags(stream: av.VideoStream, packet: av.Packet[Any]) -> dict[str, str]:
+    """EXIF comes with the picture, and so does MPEG's timecode, which encoders begin at 0 if they were given none."""
+    with suppress(av.FFmpegError):
+        stream.codec_context.thread_count = 1
+        for frame in stream.codec_context.decode(packet) or stream.codec_context.decode(None):
+            return {name: value for name, value in frame.metadata.items() if value.strip("0:;")}
+    return {}
+
+
+def _truncation(container: InputContainer, stream: av.VideoStream, end: float) -> str | None:
+    stated = float((stream.duration or 0) * as_fraction(stream.time_base))
+    if container.format.name == "avi":
+        stated = float(stream.frames * as_fraction(stream.time_base))
+    if not stated and len(container.streams) == 1:
+        stated = (container.duration or 0) / av.time_base - max(container.start_time or 0, 0) / av.time_base
+    elif not stated and (tag := _TAGGED_LENGTH.fullmatch(stream.metadata.get("DURATION", ""))):
+        stated = 3600 * int(tag[1]) + 60 * int(tag[2]) + int(tag[3]) - (container.start_time or 0) / av.time_base
+    if container.format.name not in BROADCAST and stated > end + 1:
+        return f"{CUT_SHORT}: it holds {end:.1f} s of {stated:.1f} s"
+    whole = container.format.name != "mpegts" or any((container.size or 0) % size == 0 for size in TRANSPORT_PACKETS)
+    return None if whole else CUT_SHORT
+
+
+def _ends_early(stream: av.VideoStream, last: av.Packet[Any]) -> bool:
+    """The decoder fills in the rest of a JPEG without a word."""
+    data = bytes(last) if stream.codec_context.name == "mjpeg" else b""
+    return last.is_corrupt or (
+        data.find(b"\xff\xda") >= 0 and data.rfind(b"\xff\xd9") < data.rfind(b"\xff\xda", 0, 1 << 18)
+    )
 
 
 def lasting(frames: Iterator[Timed]) -> Iterator[Timed]:

@@ -8,7 +8,8 @@ import av
 
 from framegrep import limits
 from framegrep.index.records import MICROS
-from framegrep.stream.media import Timed, as_fraction
+from framegrep.stream.fields import Deinterlacer, Timed
+from framegrep.stream.media import as_fraction
 from framegrep.stream.picture import Orientation
 
 
@@ -39,6 +40,7 @@ class Decoder:
         context.options, context.thread_count = {"max_pixels": str(limits.PICTURE_PIXELS)}, threads
         context.thread_type = "AUTO"
         self._context, self._step, self._last = context, header.step, 0.0
+        self._fields = Deinterlacer()
 
     @property
     def aspect(self) -> Fraction:
@@ -60,4 +62,6 @@ class Decoder:
                 # A pause is no guide to the next step, unless the steps are all that long.
                 self._step = min(time - self._last, 2 * self._step) if self._last else self._step
                 self._last = time
-                yield time, round(time + self._step, 6), frame
+                yield from self._fields.push((time, round(time + self._step, 6), frame))
+        if not packet:
+            yield from self._fields.flush()

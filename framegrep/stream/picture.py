@@ -15,7 +15,8 @@ from framegrep.errors import SourceError
 from framegrep.geometry import Box
 from framegrep.settings import Region
 from framegrep.spot.imaging import Image, pixels, resize
-from framegrep.stream.media import Media, Timed
+from framegrep.stream.fields import Timed
+from framegrep.stream.media import Media
 from framegrep.stream.plan import Plan
 
 # Formats whose first plane is 8-bit luma, to be used where it lies.

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import msgpack
 
+from framegrep.marks import Marks
+
 SPAN_SECONDS = 20.0
 
 
@@ -24,6 +26,7 @@ class Plan(NamedTuple):
     origin: float  # the file's timestamp, in seconds, where playback begins
     keys: tuple[Key, ...]  # none if the file must be read in order from its start
     damage: str | None = None
+    marks: Marks = Marks()
 
     @property
     def spans(self) -> list[tuple[float, float]]:
@@ -34,6 +37,12 @@ class Plan(NamedTuple):
             if time - cuts[-1] >= SPAN_SECONDS - 0.5 and self.duration - time >= SPAN_SECONDS / 4:
                 cuts.append(time)
         return list(zip(cuts, [*cuts[1:], math.inf], strict=True))
+
+    def continues(self, old: "Plan") -> bool:
+        """Whether it has the spans of the plan that the file had when it was shorter, apart from the last one's end."""
+        kept, spans = old.keys[:-1], old.spans
+        same = (self.origin, bool(self.keys), self.keys[: len(kept)]) == (old.origin, bool(old.keys), kept)
+        return same and 0 < old.duration <= self.duration and self.spans[: len(spans) - 1] == spans[:-1]
 
     def pack(self) -> bytes:
         return bytes(msgpack.packb(self))
@@ -49,5 +58,5 @@ class Plan(NamedTuple):
 
     @classmethod
     def unpack(cls, data: bytes) -> "Plan":
-        duration, origin, keys, damage = msgpack.unpackb(data)
-        return cls(duration, origin, tuple(Key(*key) for key in keys), damage)
+        duration, origin, keys, damage, *marks = msgpack.unpackb(data)
+        return cls(duration, origin, tuple(Key(*key) for key in keys), damage, *(Marks(*each) for each in marks))

@@ -5,6 +5,7 @@ when one worker dies.
 """
 
 import asyncio
+import math
 import os
 import pickle
 import signal
@@ -102,7 +103,7 @@ async def _converse(worker: asyncio.subprocess.Process, job: jobs.Job, receive: 
     worker.stdin.write(pickle.dumps(job))
     try:
         while True:
-            async with asyncio.timeout(patience):
+            async with asyncio.timeout(patience if patience < math.inf else None):
                 size = int.from_bytes(await worker.stdout.readexactly(8))
                 message = pickle.loads(await worker.stdout.readexactly(size))
             if message is None or isinstance(message, Exception):

@@ -149,6 +149,15 @@ def test_text_is_never_a_control_code(run, tmp_path):
             assert "\x1b[2J" not in text
 
 
+def test_exports_and_usage_errors_send_a_terminal_no_control_code(tmp_path):
+    with framegrep.open(tmp_path) as library:
+        store(library, "a", [seen("word \x1b[2J")])
+    for command in (["export", "a"], ["export", "a", "--format", "csv"], ["index", "--\x1b[2J"], ["check", "\x1b[2J"]):
+        shown = on_terminal(*command, "--db", tmp_path)
+        assert "[2J" in shown
+        assert "\x1b[2J" not in shown
+
+
 def test_closed_pipe_is_quiet(tmp_path):
     with framegrep.open(tmp_path) as library:
         store(library, "a" * 200, [seen("word", n / 100, n / 100 + 0.001, x=100 * n) for n in range(1000)])

@@ -11,15 +11,15 @@ from hypothesis import strategies as st
 import framegrep
 from framegrep import Box
 from framegrep.index import alerts, database, records, standing
+from framegrep.marks import Marks
 from framegrep.sighting import Motion
-from tests.stored import seen, store
+from framegrep.stream.plan import Key, Plan
+from tests.stored import SETTINGS, seen, store
 
 
 def sizes(library):
     with library._database.read() as txn:
-        return {
-            name: len(getattr(txn, name)) for name in database.TABLES[1:] + database.LIVE_TABLES + database.SET_TABLES
-        }
+        return {name: len(getattr(txn, name)) for name in database.TABLES[1:] + database.SET_TABLES}
 
 
 def test_recurring_text_is_filed_once(library):
@@ -154,3 +154,27 @@ def test_format_2_opens(tmp_path):
             (watch,), (alert,) = alerts.watches(txn), alerts.latest(txn, 9, lambda _: True)
             assert (watch.query, alerts.undelivered(txn, watch.id).id) == (alert["query"], alert["id"])
             assert len(list(standing.replay(txn, watch.question, 0, lambda _: True))) == 1
+
+
+NAMES = st.text(st.characters(exclude_categories=["Cs"]) | st.just("\udcff"))
+NUMBERS, TIMES = st.integers(0, 2**32 - 1), st.floats(0, 2e9)
+REGIONS = st.lists(st.tuples(*[NUMBERS] * 4), max_size=3).map(tuple)
+MARKS = st.builds(Marks, st.none() | NAMES, st.none() | NAMES, TIMES, TIMES)
+
+
+@given(NAMES, NUMBERS, TIMES, REGIONS, MARKS, st.binary(), st.lists(NUMBERS).map(tuple))
+def test_records_round_trip(name, number, time, regions, marks, data, tail):
+    settings = SETTINGS._replace(regions=regions)
+    run = records.Run(
+        name, name, name, settings, time, number, tail=tail, marks=marks, fingerprint=data, undo=(number, tail)
+    )
+    assert records.unpack_run(records.pack(run)) == run
+    assert records.unpack_source(records.pack(source := records.Source(name, number, None))) == source
+    plan = Plan(time, -time, tuple(Key(time, each, None, each, -each, 1) for each in tail), None, Marks(rate=time))
+    assert Plan.unpack(plan.pack()) == plan
+
+
+def test_whole_database_survives_reading(library):
+    """It is put to this test when free pages at its end have not been written."""
+    store(library, "a", [seen(f"entry {n}", n / 50, n / 50 + 0.01) for n in range(900)])
+    assert database._survives_reading(library._database.path)

@@ -55,3 +55,15 @@ def test_bad_url_is_refused_without_being_repeated(url):
     with pytest.raises(SourceError, match="not a valid URL") as error:
         urls.split(url)
     assert "hunter2" not in str(error.value) + inputs.name_of(url, lambda _: "digest")
+
+
+@given(
+    st.text("#@/?:%&=[] .é", max_size=5).map("zzz{}zzz".format),
+    st.sampled_from(["rtsp", "rtmp", "srt", "http", "HTTPS"]),
+    st.sampled_from(
+        ["{}@cam/a", "u:{}@cam:554", "cam/{}", "cam/{}/a.mp4", "cam/a.mp4?key={}", "cam:1?a={}", "cam/a#{}"]
+    ),
+)
+def test_masking_leaves_no_secret_from_any_part(secret, scheme, form):
+    name = inputs.name_of(f"{scheme}://{form.format(secret)}", lambda _: "digest")
+    assert "zzz" not in name

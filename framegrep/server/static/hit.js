@@ -41,10 +41,10 @@ export function markedText(hit) {
   return [skipped, part(from, start), html("mark", {}, part(start, end)), part(end)];
 }
 
-function when({ start, end }) {
+function when({ start, end, timecode, date }) {
   if (end === 0) return null; // a still image
-  const title = end === null ? null : `On screen for ${duration(end - start)}`;
-  return html("span", { class: "when", title }, clock(start));
+  const title = [end !== null && `On screen for ${duration(end - start)}`, date && `Recorded ${date}`];
+  return html("span", { class: "when", title: title.filter(Boolean).join("\n") || null }, timecode ?? clock(start));
 }
 
 /** `state` is what the player is to keep of the page's state: the search that found the hit. */

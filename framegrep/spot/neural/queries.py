@@ -1,6 +1,8 @@
 """The kinds of query that lines can answer."""
 
+import math
 import re
+import time
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -136,6 +138,14 @@ class Pattern(_OneByOne):
     def __init__(self, question: Question) -> None:
         import regex  # slow to import, but unlike `re` it can time out
 
+        self._left = limits.REGEX_SECONDS
+        # Counted repeats are written out in memory, and nested ones multiply.
+        counts = (max(int(count), 1) for count in re.findall(r"\)[^{(]{0,2}\{(\d+)", question.text))
+        if (
+            math.prod(counts) * max(map(int, re.findall(r"[^)]\{(\d+)", question.text)), default=1)
+            > limits.REGEX_REPEATS
+        ):
+            raise QueryError(f"the regular expression's counted repeats come to over {limits.REGEX_REPEATS:,}")
         try:
             pattern = _whole(question.text) if question.word else question.text
             self._pattern = regex.compile(pattern, 0 if question.exact else regex.IGNORECASE)
@@ -147,10 +157,13 @@ class Pattern(_OneByOne):
 
     def match(self, contents: Sequence[bytes]) -> Outcome:
         text = line.unpack(contents[0])[0]
+        self._left = min(self._left + limits.REGEX_LINE_SECONDS, limits.REGEX_SECONDS)
+        began = time.thread_time()
         try:
-            spans = [match.span() for match in self._pattern.finditer(text, timeout=limits.REGEX_SECONDS)]
+            spans = [match.span() for match in self._pattern.finditer(text, timeout=self._left)]
         except TimeoutError:
-            raise QueryError(f"the regular expression took over {limits.REGEX_SECONDS:g} s on one line") from None
+            raise QueryError(f"the regular expression is too slow: it took over {limits.REGEX_SECONDS:g} s") from None
+        self._left = max(self._left - (time.thread_time() - began), 0)
         return Outcome([Match(_score(text, a, b), ((a, b),), fold(text[a:b]).key) for a, b in spans if a < b])
 
 
