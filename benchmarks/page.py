@@ -49,7 +49,7 @@ def prepared(folder: Path, lines: list[str]) -> Path:
         print(f"filing {len(lines):,} lines in {path}")
         shutil.rmtree(unfinished, ignore_errors=True)
         database = Database.open(unfinished)
-        fill(database, lines)
+        list(fill(database, lines, len(lines)))
         database.close()
         unfinished.rename(path)
     return path

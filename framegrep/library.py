@@ -8,7 +8,7 @@ import os
 import time as system
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -102,12 +102,13 @@ class Library:
         ignore: Sequence[Region] | None = None,
         upgrade: bool = False,
         workers: int | None = None,
+        cluster: str | None = None,
         progress: Callable[[Progress], None] | None = None,
     ) -> Report:
         """Index what is new or changed among files, folders and URLs.
 
         A source keeps the options that it was read with, unless they are given. One that cannot be read is logged and
-        listed in the report, and does not stop the others.
+        listed in the report, and does not stop the others. `cluster` is the address of a Dask scheduler.
         """
         from framegrep.stream import inputs, pool
         from framegrep.stream.choice import Chooser, Wishes
@@ -119,8 +120,14 @@ class Library:
         with self._read() as (txn, selection):
             digest, given = catalog.keyed_digest(txn), [selection.spelled_out(path) for path in strings(paths)]
         chooser = Chooser(wishes, self._database)
-        ingester = Ingester(self._database, chooser, pool.Pool(workers or pool.cores()), progress)
-        return ingester.ingest(inputs.expand(given, digest))
+        with ExitStack() as stack:
+            readers = pool.Pool(workers or pool.cores())
+            if cluster:
+                from framegrep.stream.cluster import Cluster
+
+                readers = Cluster(cluster)
+                stack.callback(readers.disconnect)
+            return Ingester(self._database, chooser, readers, progress).ingest(inputs.expand(given, digest))
 
     def search(
         self,

@@ -1,7 +1,7 @@
 """Sightings made by hand and put straight into a database, for tests that need no video."""
 
 from framegrep.geometry import Box
-from framegrep.index import catalog, spans
+from framegrep.index import catalog, filing, spans
 from framegrep.index.records import Run
 from framegrep.settings import Model, Settings
 from framegrep.sighting import Sighting
@@ -31,4 +31,5 @@ def store(library, name, *parts, stamp="1", total=None):
     number, _ = database.write(lambda txn: catalog.begin(txn, new, b""))
     for index, found in enumerate(parts):
         spans.commit(database, number, index, 20.0 * (index + 1), found)
+    filing.catch_up(database)
     return number

@@ -26,12 +26,15 @@ def index(
     ignore: options.Ignore = None,
     upgrade: options.Upgrade = False,
     workers: options.Workers = None,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers see the same paths.")
+    ] = None,
     db: options.Db = None,
     as_json: options.Json = False,
 ) -> None:
     """Read the text in videos and images, so that they can be searched. What has not changed is skipped."""
     with framegrep.open(db) as library:
-        report, elapsed = add(library, paths, model, preset, region, ignore, upgrade, workers)
+        report, elapsed = add(library, paths, model, preset, region, ignore, upgrade, workers, cluster)
     if as_json:
         for status, names in (("indexed", report.indexed), ("unchanged", report.unchanged)):
             for name in names:
@@ -54,6 +57,7 @@ def add(
     ignore: list[str] | None,
     upgrade: bool,
     workers: int | None,
+    cluster: str | None = None,
 ) -> tuple[Report, float]:
     """Index with progress shown. Returns the report and the seconds it took."""
     from framegrep.cli.progress import ProgressDisplay
@@ -68,6 +72,7 @@ def add(
                 ignore=options.regions(ignore, "none"),
                 upgrade=upgrade,
                 workers=workers,
+                cluster=cluster,
                 progress=display,
             )
     except KeyboardInterrupt:

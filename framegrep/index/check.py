@@ -95,11 +95,11 @@ def _derived(txn: Transaction) -> Iterator[Row]:
         if (data := txn.sightings.get(key) or b"") and (second := sightings.get(txn, other)):
             for gram, weight in matcher.seam_grams(txn.entries[data[:NUMBER]], second.evidence.content).items():
                 yield Row("seams", data[:NUMBER], postings.posting(weight, gram.encode()))
-    for entry, seam in txn.seams.items():
-        yield Row("postings", seam[1:], seam[:1] + entry)
     for entry, content in txn.entries.items():
         yield Row("entry_ids", digest_key(content), entry)
-        yield from (Row("postings", g.encode(), postings.posting(w, entry)) for g, w in matcher.grams(content).items())
+        rows = [Row("postings", g.encode(), postings.posting(w, entry)) for g, w in matcher.grams(content).items()]
+        rows += (Row("postings", seam[1:], seam[:1] + entry) for seam in txn.seams.values(entry))
+        yield from rows if txn.unfiled.get(entry) is None else (row for row in rows if row.is_in(txn))
     for key, reel in reels.every(txn):
         grams = reels.grams(matcher, reel).items()
         yield from (Row("reel_postings", gram.encode(), postings.posting(weight, key)) for gram, weight in grams)

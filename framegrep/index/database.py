@@ -18,7 +18,7 @@ FORMAT = 3
 FIRST_MAP_SIZE = 1 << 30
 # docs/format.md says what each holds. A set table keeps many values under a key, in order.
 TABLES = (
-    *("meta", "sources", "runs", "plans", "sizes", "garbage", "sightings", "entries", "entry_ids", "reels"),
+    *("meta", "sources", "runs", "plans", "sizes", "garbage", "sightings", "entries", "entry_ids", "unfiled", "reels"),
     *("listings", "gaps", "minutes", "thumbnails", "readings", "watches", "alerts", "outbox"),
 )
 FIXED_WIDTH = ("postings", "reel_postings", "occurrences", "links", "backlinks")
@@ -46,6 +46,13 @@ class Table:
 
     def put(self, key: bytes, value: bytes) -> None:
         self._txn.put(key, value, db=self._db)
+
+    def extend(self, pairs: list[tuple[bytes, bytes]]) -> None:
+        """Add sorted pairs to a set table. Values that come last under their key fill its pages, not half of each."""
+        cursor = self._txn.cursor(db=self._db)
+        consumed, added = cursor.putmulti(pairs, append=True)
+        if added < consumed:
+            cursor.putmulti(pairs)
 
     def delete(self, key: bytes, value: bytes = b"") -> None:
         """In a set table, that one value, or all of them if none is given."""
@@ -77,9 +84,14 @@ class Table:
                 yield value
 
     def many(self, keys: Iterable[bytes]) -> list[tuple[bytes, bytes]]:
-        """All the values of these keys in a set table, far faster than one by one."""
-        pairs: list[tuple[bytes, bytes]] = self._txn.cursor(db=self._db).getmulti(keys, dupdata=True)
+        """All the values of those of these keys that are there, far faster than one by one."""
+        several = self._db.flags(self._txn)["dupsort"]
+        pairs: list[tuple[bytes, bytes]] = self._txn.cursor(db=self._db).getmulti(keys, dupdata=several)
         return pairs
+
+    def packed(self, key: bytes, width: int) -> bytes:
+        """The values of a key in a table of that fixed width, each after the key, read a page at a time."""
+        return bytes(self._txn.cursor(db=self._db).getmulti([key], dupdata=True, dupfixed_bytes=width, keyfixed=True))
 
     def count(self, key: bytes) -> int:
         cursor = self._txn.cursor(db=self._db)

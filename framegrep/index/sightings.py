@@ -14,7 +14,7 @@ from framegrep.sighting import Sighting
 from framegrep.spot.engine import Lookup, Matcher
 
 Pair = tuple[bytes, bytes]  # an entry, and the key of one of its sightings
-BATCH = 200  # contents filed or sightings deleted in one transaction: other writers wait for it
+BATCH = 200  # sightings deleted in one transaction: other writers wait for it
 
 
 class Stored(NamedTuple):
@@ -56,7 +56,8 @@ def contents(txn: Transaction) -> Iterator[tuple[bytes, bytes]]:
 def candidates(txn: Transaction, lookups: Sequence[Lookup]) -> set[bytes]:
     """The entries that satisfy any lookup, and perhaps some that do not."""
     found = postings.candidates(txn.postings, lookups)
-    for reel in postings.candidates(txn.reel_postings, lookups) if len(txn.reels) else ():
+    found.update(entry for entry, _ in txn.unfiled.items())
+    for reel in postings.candidates(txn.reel_postings, lookups, 2 * NUMBER) if len(txn.reels) else ():
         found.update(reels.get(txn, reel).ticks)
     return found
 
@@ -64,7 +65,7 @@ def candidates(txn: Transaction, lookups: Sequence[Lookup]) -> set[bytes]:
 def estimate(txn: Transaction, lookups: Sequence[Lookup]) -> int:
     """How many postings it takes to find the candidates."""
     reeled = postings.estimate(txn.reel_postings, lookups) if len(txn.reels) else 0
-    return postings.estimate(txn.postings, lookups) + reels.BLOCK * reeled
+    return postings.estimate(txn.postings, lookups) + len(txn.unfiled) + reels.BLOCK * reeled
 
 
 def occurrences(txn: Transaction, entries: Iterable[bytes]) -> list[Pair]:
@@ -95,12 +96,20 @@ def preceding(txn: Transaction, key: bytes) -> list[bytes]:
     return [key[:NUMBER] + number for number in txn.backlinks.values(key)]
 
 
-def put(txn: Transaction, matcher: Matcher, key: bytes, new: Sighting, old: Sighting | None, alerts: bool) -> bool:
+def put(
+    txn: Transaction,
+    matcher: Matcher,
+    key: bytes,
+    new: Sighting,
+    old: Sighting | None,
+    alerts: bool,
+    later: bool = False,
+) -> bool:
     """Store a sighting, perhaps in the place of an older form of it. Returns whether its reading is a new one."""
     if new == old:
         return False
     replaced = txn.sightings[key][:NUMBER] if old else None
-    entry = postings.file(txn, matcher, new.evidence.content)
+    entry = postings.file(txn, matcher, new.evidence.content, later)
     txn.sightings.put(key, records.pack_sighting(new, entry))
     if entry == replaced:
         return False

@@ -1,12 +1,11 @@
 """The sightings of a file. They are added a span at a time, each stitched to the one before."""
 
 from collections.abc import Sequence
-from functools import partial
 
-from framegrep.index import catalog, neighbours, postings, readings, records, winding
+from framegrep.index import catalog, filing, neighbours, readings, winding
 from framegrep.index.database import Database, Transaction
 from framegrep.index.records import Run, sighting_key
-from framegrep.index.sightings import BATCH, Stored, Write, delete, link, load, put
+from framegrep.index.sightings import Stored, Write, delete, link, load, put
 from framegrep.index.stitch import MOVING_GAP, stitch
 from framegrep.sighting import Sighting
 from framegrep.spot.engine import Matcher
@@ -24,13 +23,8 @@ def commit(
 ) -> Run | None:
     """Add the next span of a run, which ends at that time.
 
-    Returns the run, or None if it has been discarded or no longer has that stamp.
+    Returns the run, or None if it has been discarded or no longer has that stamp. Postings may be left to wait.
     """
-
-    def file(batch: Sequence[Sighting], txn: Transaction) -> None:
-        matcher = catalog.matcher(txn)
-        for sighting in batch:
-            postings.file(txn, matcher, sighting.evidence.content)
 
     def change(txn: Transaction) -> Stored | None:
         record, matcher, after = catalog.run(txn, run), catalog.matcher(txn), readings.last_id(txn)
@@ -42,15 +36,10 @@ def commit(
             catalog.put_run(txn, run, record)
             if record.spans_done == record.spans:
                 catalog.finish(txn, record.source)
-        for sighting in found[BATCH:]:  # filed below, but perhaps stitched into another since
-            if entry := txn.entry_ids.get(records.digest_key(sighting.evidence.content)):
-                postings.delete_if_unused(txn, matcher, entry)
         return record and Stored(run, record, after, recent, list(recent))
 
-    # Postings are most of the work, so those of a crowded span are written ahead of its commit.
-    for start in range(BATCH, len(found), BATCH):
-        database.write(partial(file, found[start : start + BATCH]))
     stored = (write or database.write)(change)
+    filing.catch_up(database, now=False)
     return stored.record if stored else None
 
 
@@ -64,7 +53,8 @@ def _append(
     numbers = [*record.tail, *range(record.sightings, count)]
     keys = [sighting_key(run, number) for number in numbers]
     for index, sighting in enumerate(joined):
-        put(txn, matcher, keys[index], sighting, tail[index] if index < len(tail) else None, bool(record.arrived))
+        old = tail[index] if index < len(tail) else None
+        put(txn, matcher, keys[index], sighting, old, bool(record.arrived), later=True)
     for first, second in neighbours.links(joined):
         link(txn, matcher, keys[first], keys[second])
     # A span behind, so that the last can be taken back.

@@ -4,10 +4,12 @@ For a rare word the postings lead to them. For a common one it is quicker to go 
 line or looking for it among the candidates. A walk changes to the next way once it has cost as much as that would.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
+from operator import itemgetter
 
 from framegrep.index import sightings
 from framegrep.index.database import Transaction
@@ -17,7 +19,7 @@ from framegrep.index.sightings import Pair
 from framegrep.spot.engine import THRESHOLD, Lookup, Query
 
 # What each costs, against looking for a sighting among the candidates.
-TRYING, READING_POSTING, FOLLOWING_POSTING = 10, 1, 5
+TRYING, READING_POSTING, FOLLOWING_POSTING = 10, 0.4, 5
 STRIDE = 256
 FEW_RUNS = 8  # up to this many, each is looked up under an entry instead of filtering all its occurrences
 
@@ -48,27 +50,29 @@ def lazily(
     only: Sequence[int] | None,
 ) -> Iterator[Stretch]:
     """For a search that hopes to stop after `wanted` hits. Without lookups, every line is tried."""
-    size = float("inf") if lookups is None else sightings.estimate(txn, lookups)
-    expected = wanted * len(txn.sightings) / max(size, 1)  # sightings to go through
-    chosen: set[bytes] | None = None
     may_match = cache(lambda entry: query.may_beat(sightings.content(txn, entry), THRESHOLD - 0.001))
-    passed, reached = 0, ("", b"")
-    for run in runs if expected < FOLLOWING_POSTING * size else ():
-        rest = sightings.pairs(txn, run)
-        while passed <= FOLLOWING_POSTING * size and (pairs := list(islice(rest, STRIDE))):
-            if chosen is None and lookups and max(passed, expected) * TRYING > READING_POSTING * size:
-                chosen = sightings.candidates(txn, lookups)
+    size = math.inf if lookups is None else sightings.estimate(txn, lookups)
+    total, passed, reached = wanted * len(txn.sightings), 0, ("", b"")
+    chosen: set[bytes] | None = None
+    for run, pairs in chain([(0, [])], _in_order(txn, runs)):
+        if pairs:
             passed, reached = passed + len(pairs), (runs.name(run) or "", pairs[-1][1])
-            test = may_match if chosen is None else chosen.__contains__
-            yield run, [pair for pair in pairs if test(pair[0])]
-        if passed > FOLLOWING_POSTING * size:
+            yield run, [pair for pair in pairs if (chosen is None or pair[0] in chosen) and may_match(pair[0])]
+        # As many as have been passed, or as it should take if all the candidates match.
+        if chosen is None and lookups and max(passed, total / max(size, 1)) * TRYING > READING_POSTING * size:
+            size = len(chosen := sightings.candidates(txn, lookups))
+        if chosen is not None and max(passed, total / max(size, 1)) > FOLLOWING_POSTING * size:
             break
     else:
-        if expected < FOLLOWING_POSTING * size:
-            return
-    for run, pairs in of_entries(
-        txn, runs, sightings.candidates(txn, lookups or ()) if chosen is None else chosen, only
-    ):
+        return
+    for run, pairs in of_entries(txn, runs, chosen, only):
         if (name := runs.name(run) or "") >= reached[0]:
-            pairs = sorted((pair for pair in pairs if (name, pair[1]) > reached), key=lambda pair: pair[1])
-            yield from ((run, pairs[at : at + STRIDE]) for at in range(0, len(pairs), STRIDE))
+            later = (pair for pair in pairs if (name, pair[1]) > reached and may_match(pair[0]))
+            yield run, sorted(later, key=itemgetter(1))
+
+
+def _in_order(txn: Transaction, runs: Runs) -> Iterator[Stretch]:
+    for run in runs:
+        rest = sightings.pairs(txn, run)
+        while pairs := list(islice(rest, STRIDE)):
+            yield run, pairs

@@ -6,10 +6,11 @@ import tempfile
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 
 from framegrep.errors import FramegrepError, SourceError
-from framegrep.index import catalog, records, sightings, spans
+from framegrep.index import catalog, filing, records, sightings, spans
 from framegrep.index.database import Database
 from framegrep.index.records import Run
 from framegrep.settings import Settings
@@ -47,6 +48,7 @@ class Ingester:
         self.enqueue(inputs)
         if self._queue:
             self._pool.complete(self.run())
+        filing.catch_up(self._database)  # of a run that was killed
         sightings.sweep(self._database)
         for name, count in self._outdated.items():
             log.warning("%d unchanged source(s) could be read better with %s: use --upgrade", count, name)
@@ -77,6 +79,7 @@ class Ingester:
             await asyncio.gather(*lanes)
         finally:
             await cancel(lanes)
+        await asyncio.to_thread(filing.catch_up, self._database)
         return self._report
 
     def _choose(self, item: Input) -> Settings | None:
@@ -168,10 +171,11 @@ class Ingester:
             run = committed
             reach(span.number, end)
 
-        left = range(run.spans_done, run.spans)
-        parts = [left[i : i + 1] for i in range(len(left))] if plan.keys or not left else [left]
+        left = dict(islice(enumerate(plan.spans), run.spans_done, None))
+        parts = [{index: span} for index, span in left.items()] if plan.keys or not left else [left]
         try:
-            await self._read([jobs.Read(location, plan, settings, part) for part in parts], reach, commit)
+            reads = [jobs.Read(location, plan.around(part[min(part)][0]), settings, part) for part in parts]
+            await self._read(reads, reach, commit)
         except FramegrepError:
             await asyncio.to_thread(self._database.write, lambda txn: catalog.abandon(txn, item.name, number))
             raise

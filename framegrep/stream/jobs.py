@@ -33,7 +33,7 @@ class Read(NamedTuple):
     location: str
     plan: Plan
     settings: Settings
-    spans: range
+    spans: dict[int, tuple[float, float]]  # by number
 
 
 class Example(NamedTuple):

@@ -19,7 +19,7 @@ from framegrep.stream import metadata
 from framegrep.stream.clock import Clock
 from framegrep.stream.fields import Deinterlacer, Timed
 from framegrep.stream.inputs import is_url
-from framegrep.stream.plan import Key, Plan
+from framegrep.stream.plan import TRIED_KEYS, Key, Plan
 from framegrep.stream.remote import RemoteFile
 
 # FFmpeg renders text files as video, and follows playlists to other files and hosts.
@@ -115,7 +115,7 @@ class Media:
         """From the frame that is shown at `start` to the last."""
         earlier = [key for key in plan.keys[1:] if key.time <= start + EPSILON]
         # A keyframe may only begin a gradual refresh, and yield no picture until later. Then go further back.
-        for key in [*earlier[:-4:-1], None]:
+        for key in [*earlier[: -TRIED_KEYS - 1 : -1], None]:
             frames = lasting(self._decode(plan, key, start))
             first = next(frames, None)
             if key is None or (first and first[0] <= start + EPSILON):

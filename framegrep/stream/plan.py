@@ -1,6 +1,7 @@
 """The plan of a file: its clock, the keyframes where decoding can begin, and its spans."""
 
 import math
+from bisect import bisect_right
 from typing import NamedTuple
 
 import msgpack
@@ -8,6 +9,7 @@ import msgpack
 from framegrep.marks import Marks
 
 SPAN_SECONDS = 20.0
+TRIED_KEYS = 3  # before a time; if none of them yields its frame, decoding begins at the start
 
 
 class Key(NamedTuple):
@@ -43,6 +45,11 @@ class Plan(NamedTuple):
         kept, spans = old.keys[:-1], old.spans
         same = (self.origin, bool(self.keys), self.keys[: len(kept)]) == (old.origin, bool(old.keys), kept)
         return same and 0 < old.duration <= self.duration and self.spans[: len(spans) - 1] == spans[:-1]
+
+    def around(self, start: float) -> "Plan":
+        """With only the keyframes that decoding from that time can use. Its spans are not the file's."""
+        after = bisect_right(self.keys, start + 0.001, key=lambda key: key.time)
+        return self._replace(keys=self.keys[:1] + self.keys[max(after - TRIED_KEYS, 1) : after])
 
     def pack(self) -> bytes:
         return bytes(msgpack.packb(self))

@@ -62,18 +62,18 @@ def run(job: jobs.Job, send: Send) -> None:
 
 
 def _read(job: jobs.Read, send: Send, alive: Callable[[float], None]) -> None:
-    location, plan, (model, preset, regions, ignore), numbers = job
+    location, plan, (model, preset, regions, ignore), spans = job
     spotter, matcher, effort = load_spotter(model, preset), models.load_matcher(model.kind), PRESETS[preset]
-    media, spans = Media(location), plan.spans
-    frames = pictures(media, plan, spans[numbers[0]][0], regions, ignore, alive)
+    media, first = Media(location), min(spans)
+    frames = pictures(media, plan, spans[first][0], regions, ignore, alive)
     picture = next(frames, None)
-    if picture is None and numbers[0] == 0:
+    if picture is None and first == 0:
         raise SourceError("none of its frames can be decoded")
     if picture and not plan.duration:
         send(jobs.Span(0, read_photo(picture, spotter, effort), media.damage))
         return
-    for number in numbers:
-        tracker, (start, end) = Tracker(spotter, matcher, effort), spans[number]
+    for number, (start, end) in spans.items():
+        tracker = Tracker(spotter, matcher, effort)
         damage = None if picture else DAMAGED
         while picture and picture.time < end - EPSILON:
             if picture.time >= start - EPSILON:

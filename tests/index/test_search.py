@@ -1,3 +1,5 @@
+import itertools
+import random
 import tempfile
 
 import pytest
@@ -6,7 +8,7 @@ from hypothesis import strategies as st
 
 import framegrep
 from framegrep import Box
-from framegrep.index import search
+from framegrep.index import search, walk
 from framegrep.index.database import Table
 from framegrep.sighting import Motion
 from framegrep.spot.engine import Question
@@ -143,3 +145,26 @@ def test_a_limit_gives_the_first_of_all_the_hits(tmp_path_factory, sources, quer
             store(library, str(number), [seen(upper), seen(lower, y=125)])
         everything = library.search(query)
         assert [library.search(query, limit=n) for n in (1, 2, 3)] == [everything[:n] for n in (1, 2, 3)]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_every_way_of_walking_gives_the_first_hits(library, monkeypatch, seed):
+    """Common and rare words, whose appearances last over several lines, in long and short sources."""
+    monkeypatch.setattr(walk, "STRIDE", 7)
+    dice, words = random.Random(seed), ["the", "theme", "bathe", "rare", "news", "x1"]
+    for name in dice.sample("abcdef", 6):
+        lines = [
+            seen(
+                " ".join(dice.choices(words, (30, 5, 5, 1, 9, 9), k=2)),
+                start,
+                start + dice.choice((0.5, 1, 6)),
+                y=300 * row,
+            )
+            for start in range(0, dice.choice((3, 20)))
+            for row in range(3)
+        ]
+        store(library, name, lines)
+    for query, sort in itertools.product([*words, "bat", "the news"], ("score", "time")):
+        everything = library.search(query, sort=sort, start=2)
+        for limit in (1, 3, 10, 40):
+            assert library.search(query, sort=sort, start=2, limit=limit) == everything[:limit], (query, limit)

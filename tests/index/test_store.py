@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import framegrep
 from framegrep import Box
-from framegrep.index import alerts, database, records, standing
+from framegrep.index import alerts, database, filing, records, standing
 from framegrep.marks import Marks
 from framegrep.sighting import Motion
 from framegrep.stream.plan import Key, Plan
@@ -178,3 +178,24 @@ def test_whole_database_survives_reading(library):
     """It is put to this test when free pages at its end have not been written."""
     store(library, "a", [seen(f"entry {n}", n / 50, n / 50 + 0.01) for n in range(900)])
     assert database._survives_reading(library._database.path)
+
+
+def test_entries_are_found_before_their_postings_are_written(library, monkeypatch):
+    """And one that is deleted, or linked to another line, while they are being written is not lost or left behind."""
+    catch_up, write = filing.catch_up, library._database.write
+    monkeypatch.setattr(filing, "catch_up", lambda *_, **__: None)
+    store(library, "a", [seen("first line")])
+    store(library, "b", [seen("other words")])
+    assert (sizes(library)["postings"], len(library.search("first")), library.check()) == (0, 1, [])
+
+    def interrupted(change):
+        monkeypatch.setattr(library._database, "write", write)
+        library.remove("b")
+        store(library, "c", [seen("first line"), seen("second", y=125)])
+        return write(change)
+
+    monkeypatch.setattr(library._database, "write", interrupted)
+    for _ in range(2):
+        catch_up(library._database)
+        assert (len(library.search("ne second")), library.check()) == (1, [])
+    assert sizes(library)["unfiled"] == 0

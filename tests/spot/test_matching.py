@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 
 from framegrep import QueryError
 from framegrep.spot.engine import THRESHOLD, Question
@@ -155,3 +157,19 @@ def test_trim_keeps_whole_words():
     assert matcher.text(kept.content) == "one two"
     assert (box.x0, box.x1) == pytest.approx((2.5 / 14, 10.5 / 14), abs=1e-3)
     assert matcher.trim(evidence("word"), 0, 0.5) is None
+
+
+LETTERS = st.lists(st.sampled_from([*"aeb8l1Im .", "rn", "~a", "~e"]), min_size=1, max_size=12).map("".join)
+
+
+@settings(max_examples=400)
+@given(LETTERS, LETTERS, LETTERS, st.sampled_from([0.5, 0.6, 0.7, 0.8]))
+def test_sieves_lose_no_match(before, query, other, least):
+    """The line holds a part of the query, so that it is often near it."""
+    assume(any(map(str.isalnum, asked := query.replace("~", ""))))
+    prepared = matcher.prepare(Question(asked, least))
+    for text in (before + query[:-2].rstrip("~") + other, before + query[: len(query) // 2].rstrip("~"), other):
+        outcome = prepared.match([content := evidence(text).content])
+        close, loose = prepared.rank([(b"key", content)])
+        assert bool(close) == (outcome.runs_on or any(match.score >= 0.8 for match in outcome.matches))
+        assert {m for m in outcome.matches if least <= m.score < 0.8} <= {match for match, _ in loose}

@@ -1,12 +1,19 @@
 """Matches below the threshold: how much the closest part of a line resembles the query."""
 
+from collections.abc import Callable
+
 from rapidfuzz import fuzz
 
-from framegrep.spot.folding import BREAK, FREE, Folded
+from framegrep.spot.folding import BREAK, FREE, LOOK_ALIKES, Folded
 
 # In edits: to change a look-alike, to change or drop an unsure character, and to begin or end inside a word.
 LOOK_ALIKE, UNSURE, OPEN_END = 0.3, 0.6, 0.3
 REMOTE = 0.45  # lines that are less alike than this, at a glance, are not worth aligning
+_ASCII = [chr(code).lower() for code in range(128)]
+_KEYS = (
+    "".join(char if char == "m" else char.translate(LOOK_ALIKES) for char in _ASCII).encode().ljust(256),
+    bytes(code for code, char in enumerate(_ASCII) if not char.isalnum()),
+)
 
 
 def likeness(query: Folded, line: Folded, word: bool) -> tuple[float, int, int]:
@@ -31,6 +38,21 @@ def likeness(query: Folded, line: Folded, word: bool) -> tuple[float, int, int]:
     ends = ((cost + edges[end], start, end) for end, (cost, start) in enumerate(row) if end > start)
     edits, first, last = min(ends, default=(len(asked), 0, len(read)))
     return max(1 - edits / (len(asked) + 1), rough / 2), positions[first], positions[last]
+
+
+def sieve(query: Folded, least: float) -> Callable[[str, list[int]], bool]:
+    """A test of a text and its unsure characters. Cheap, and false only if the likeness is under `least`."""
+    asked = "".join(key for _, _, key in _letters(query))
+    # Each edit costs the part that it has in common with the query one letter at most.
+    edits = (1 - least + 0.002) * (len(asked) + 1)
+    cutoffs = [max(100 * (1 - int(edits / cost) / len(asked)) - 0.01, 0) for cost in (1, UNSURE)]
+
+    def test(text: str, unsure: list[int]) -> bool:
+        if not text.isascii() or not (cutoff := cutoffs[bool(unsure)]):
+            return True
+        return fuzz.partial_ratio(asked, text.encode().translate(*_KEYS).decode(), score_cutoff=cutoff) > 0
+
+    return test
 
 
 def _letters(text: Folded) -> list[tuple[int, str, str]]:

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
 
 import msgpack
 
@@ -9,12 +10,18 @@ from framegrep.geometry import Box
 from framegrep.sighting import Evidence
 from framegrep.spot.folding import is_ideographic
 
-FULL_WIDTH = 0xFFFF
+# A layout is a byte for each step from one character to the next; or, if one is too long, two for each place.
+STEPS, FULL_WIDTH = 32, 0xFFFF  # to a character of average width; to the line
 LONGEST_WORD = 30  # past this many characters without a space, a ticker is cut between any two
 
 
 def pack(text: str, unsure: Iterable[int], centres: Sequence[float], quality: float) -> Evidence:
-    layout = struct.pack(f"<{len(centres)}H", *(round(centre * FULL_WIDTH) for centre in centres))
+    places = [round(centre * STEPS * len(centres)) for centre in centres]
+    steps = [place - before for before, place in pairwise([0, *places])]
+    if all(0 <= step < 256 for step in steps):
+        layout = bytes(steps)
+    else:
+        layout = struct.pack(f"<{len(centres)}H", *(round(centre * FULL_WIDTH) for centre in centres))
     return Evidence(msgpack.packb([text, sorted(unsure)]), layout, round(quality, 3))
 
 
@@ -24,6 +31,8 @@ def unpack(content: bytes) -> tuple[str, list[int]]:
 
 
 def _centres(evidence: Evidence) -> list[float]:
+    if len(evidence.layout) == len(unpack(evidence.content)[0]):
+        return [place / (STEPS * len(evidence.layout)) for place in accumulate(evidence.layout)]
     return [value / FULL_WIDTH for (value,) in struct.iter_unpack("<H", evidence.layout)]
 
 

@@ -5,14 +5,14 @@ import re
 import time
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache, reduce
 from itertools import accumulate, pairwise
 
 from framegrep import limits
 from framegrep.errors import QueryError
 from framegrep.spot.engine import LOOSE, SCAN_BELOW, THRESHOLD, Lookup, Match, Outcome, Part, Question, Ranking, ranked
-from framegrep.spot.folding import IDEOGRAPHS, LOOK_ALIKES, Folded, fold, join
+from framegrep.spot.folding import BREAK, FREE, IDEOGRAPHS, LOOK_ALIKES, Folded, fold, join
 from framegrep.spot.neural import alignment, grams, line
 
 LONGEST_SIEVED = 30  # letters; a longer query has few candidates, and its pattern would nest too deeply
@@ -76,7 +76,9 @@ class Phrase(_OneByOne):
             if len(lines) > 1 and not all(any(a <= at < b for at in path) for a, b in pairwise(seams)):
                 continue
             if len(path) < len(query.key):
-                runs_on = True
+                # A line's end may part a word of the query only if the match is of whole words.
+                starts_word = text.gaps[path[0]] in (BREAK, FREE) if path else True
+                runs_on |= starts_word or query.gaps[len(path)] in (BREAK, FREE)
             elif score := alignment.score(query, text, path, self._question.word):
                 found.append((score, text.origin[path[0]], text.origin[path[-1]] + 1))
         if not found and len(lines) == 1 and text.key and self._question.min_score < THRESHOLD:
@@ -85,6 +87,19 @@ class Phrase(_OneByOne):
             alike, first, last = likeness(query, text, self._question.word)
             found.append((LOOSE * alike, text.origin[first], text.origin[last - 1] + 1))
         return Outcome(_matches(found, lines) if found else (), runs_on)
+
+    def rank(self, contents: Iterable[tuple[bytes, bytes]]) -> Ranking:
+        least = self._question.min_score
+        if least < SCAN_BELOW:
+            return super().rank(contents)
+        near = self._nearness() if least < THRESHOLD else lambda _: False
+        return super().rank(each for each in contents if self.may_beat(each[1], LOOSE) or near(each[1]))
+
+    def _nearness(self) -> Callable[[bytes], bool]:
+        from framegrep.spot.neural.likeness import sieve
+
+        test = sieve(self._query, self._question.min_score / LOOSE)
+        return lambda content: test(*line.unpack(content))
 
     def may_beat(self, content: bytes, score: float) -> bool:
         text, unsure = line.unpack(content)
@@ -97,10 +112,15 @@ class Phrase(_OneByOne):
     def _sieves(self) -> list[tuple[float, re.Pattern[str]]]:
         """The best score of any other match, and a pattern: for a whole word, for either end of one, and anywhere."""
         first, *others = map(re.escape, self._query.key)
-        rest = reduce(lambda after, char: f"[^a-z0-9]*(?:$|{char}{after})", reversed(others), "")
+        breaks = [gap in (BREAK, FREE) for gap in self._query.gaps[1:-1]]
+
+        def rest(may_end: Iterable[bool]) -> str:
+            steps = reversed(list(zip(others, may_end, strict=True)))
+            return reduce(lambda after, step: f"[^a-z0-9]*(?:{'$|' * step[1]}{step[0]}{after})", steps, "")
+
         # The look-behind comes after the first letter, which lets `re` skip ahead to that.
-        starts, ends = f"{first}(?<![a-z0-9].){rest}", "(?![a-z0-9])"
-        patterns = starts + ends, f"{starts}|{first}{rest}{ends}", first + rest
+        starts, inside, ends = f"(?<![a-z0-9].){rest(True for _ in others)}", rest(breaks), "(?![a-z0-9])"
+        patterns = (f"{first}(?:{each})" for each in (starts + ends, f"{starts}|{inside}{ends}", f"{starts}|{inside}"))
         scores = *(round(1 - alignment.open_cost(count), 3) for count in (1, 2)), LOOSE
         return list(zip(scores, map(re.compile, patterns), strict=True))
 

@@ -1,0 +1,118 @@
+"""Sending work to a Dask cluster. Each of its threads keeps a worker process of ours, and passes jobs on to that."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Awaitable
+from contextlib import suppress
+from importlib.metadata import version
+from typing import Any
+
+from framegrep.errors import FramegrepError, ModelError, OptionError, SourceError, cause
+from framegrep.spot import models
+from framegrep.stream import jobs
+from framegrep.stream.pool import Pool, Receive, cores
+
+VERSION = version("framegrep")
+CONNECT_SECONDS = 10
+IDLE_SECONDS = 60.0  # after which a cluster's thread lets its worker process go
+
+log = logging.getLogger(__name__)
+
+
+class Cluster(Pool):
+    """Only a file that had to be downloaded is read here, since no other machine sees it."""
+
+    def __init__(self, address: str) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise OptionError("--cluster needs Dask: pip install 'framegrep[cluster]'") from None
+        super().__init__(cores())
+        try:
+            self._client: Any = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError) as error:
+            raise OptionError(f"--cluster: no Dask scheduler can be reached there ({cause(error)})") from None
+        self._lost = distributed.KilledWorker, distributed.CancelledError, distributed.comm.CommClosedError
+        if not (threads := sum(self._client.nthreads().values())):
+            log.warning("the cluster has no workers yet; waiting for them")
+        self.size = max(threads, self.size)
+        self._downloads: set[str] = set()
+
+    async def run(self, job: jobs.Job, receive: Receive) -> None:
+        if isinstance(job, jobs.Download):
+            self._downloads.add(job.path)
+        if not isinstance(job, jobs.Survey | jobs.Read) or job.location in self._downloads:
+            return await super().run(job, receive)
+        future = self._client.submit(answer, _Sealed(job), pure=False)
+        done, loop = asyncio.Event(), asyncio.get_running_loop()
+
+        def wake(_: object) -> None:
+            with suppress(RuntimeError):  # the loop has ended
+                loop.call_soon_threadsafe(done.set)
+
+        try:
+            future.add_done_callback(wake)
+            await done.wait()
+            messages = await asyncio.to_thread(future.result)
+        except self._lost as error:
+            raise SourceError(f"the cluster gave up on it ({type(error).__name__})") from None
+        except ImportError:
+            raise OptionError("--cluster: framegrep is not installed on its workers") from None
+        finally:
+            future.release()
+        for message in messages:
+            if isinstance(message, Exception):
+                raise message
+            if isinstance(handling := receive(message), Awaitable):
+                await handling
+
+    def disconnect(self) -> None:
+        self._client.close()
+
+
+class _Sealed:
+    """Dask looks into tuples, and logs the arguments of a task that fails. A URL may hold a secret."""
+
+    def __init__(self, job: jobs.Survey | jobs.Read) -> None:
+        self.job, self.version = job, VERSION
+
+
+class _Relay(threading.local):
+    def __init__(self) -> None:
+        self.loop, self.pool, self.lock = asyncio.new_event_loop(), Pool(1), threading.Lock()
+        self.timer = threading.Timer(0, lambda: None)
+        self.models: set[object] = set()
+
+
+_relay = _Relay()
+
+
+def answer(sealed: _Sealed) -> list[object]:
+    """On a thread of the cluster: the job's messages, and then its error, if any."""
+    job, loop, pool, lock, messages = sealed.job, _relay.loop, _relay.pool, _relay.lock, list[object]()
+
+    def release() -> None:
+        with lock:
+            loop.run_until_complete(pool.close())
+
+    def receive(message: object) -> None:
+        if not isinstance(message, jobs.Reached):
+            messages.append(message)
+
+    _relay.timer.cancel()
+    try:
+        if sealed.version != VERSION:
+            raise OptionError(f"--cluster: a worker has framegrep {VERSION}, not {sealed.version}")
+        if isinstance(job, jobs.Read) and (model := job.settings.model) not in _relay.models:
+            if models.resolve(model.name).digest != model.digest:
+                raise ModelError(f"--cluster: a worker has other weights for {model.name}")
+            _relay.models.add(model)
+        with lock:
+            loop.run_until_complete(pool.run(job, receive))
+    except FramegrepError as error:
+        messages.append(error)
+    _relay.timer = threading.Timer(IDLE_SECONDS, release)
+    _relay.timer.daemon = True
+    _relay.timer.start()
+    return messages
