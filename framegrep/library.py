@@ -15,10 +15,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from framegrep import limits, status
-from framegrep.errors import DatabaseError, NotFoundError, OptionError, SourceError
+from framegrep.errors import DatabaseError, NotFoundError, NoVideoError, OptionError, SourceError
 from framegrep.index import catalog, finds, listings, records, search, sightings
 from framegrep.index.database import Database, Transaction
 from framegrep.index.scope import ORDERS, Scope
+from framegrep.marks import Marks
 from framegrep.selection import Paths, Selection, Shown, strings
 from framegrep.settings import Region
 from framegrep.sighting import Hit, Line, Unread
@@ -129,6 +130,11 @@ class Library:
                 stack.callback(readers.disconnect)
             return Ingester(self._database, chooser, readers, progress).ingest(inputs.expand(given, digest))
 
+    def require(self, model: str) -> None:
+        """Raises unless the database holds the kind of evidence that this model makes."""
+        with self._database.read() as txn:
+            catalog.require_kind(txn, model)
+
     def search(
         self,
         query: str | None = None,
@@ -197,7 +203,9 @@ class Library:
             runs = None if chosen is None else {each.visible for each in chosen if each.visible}
             hits = search.search(txn, question.checked(), scope._replace(runs=runs))
             notices = list(status.script_notices(txn, selection, "" if question.example else question.text, chosen))
-            notices += status.undated_notices(map(selection.run, runs or ()), scope.period)
+            if chosen or not hits:  # else not worth a look at every source
+                searched = selection.every() if chosen is None else chosen
+                notices += status.undated_notices((selection.run(each.visible) for each in searched), scope.period)
             return Answer(hits, self._unread(txn, chosen, *scope.period), notices)
 
     def unread(self, source: Paths | None = None, start: When = None, end: When = None) -> list[Unread]:
@@ -234,20 +242,21 @@ class Library:
         """The frame that is shown at that time, or the latest for infinity. A file need not have been indexed."""
         from framegrep.stream.frames import frame_at
 
-        if not time >= 0:
-            raise OptionError("the time must be 0 or more")
         with self.footage(source) as footage:
+            if not (time := _into(footage, time)) >= 0:
+                raise OptionError("the time must be 0 or more")
             return frame_at(footage, time)
 
     def clip(self, source: str | os.PathLike[str], start: float, end: float, path: str | os.PathLike[str]) -> None:
         """Write an MP4 of the frames from the one that is shown at `start` up to `end`."""
         from framegrep.stream.clips import write_clip
 
-        if not 0 <= start < end:
-            raise OptionError("a clip's end must be after its start")
         if end - start > limits.CLIP_SECONDS:
             raise OptionError(f"a clip's end must be within {limits.CLIP_SECONDS} s of its start")
         with self.footage(source) as footage:
+            start, end = _into(footage, start), _into(footage, end)
+            if not 0 <= start < end <= start + limits.CLIP_SECONDS + 1:
+                raise OptionError("a clip's end must be after its start")
             write_clip(footage, start, end, Path(path))
 
     def thumbnail(self, sighting: str) -> Thumbnail:
@@ -330,3 +339,12 @@ class Library:
     def backup(self, path: str | os.PathLike[str]) -> None:
         """Copy the database, as it is now, to a new folder. Recordings are not copied."""
         self._database.copy(Path(os.path.expanduser(path)))
+
+
+def _into(footage: Footage, time: float) -> float:
+    """A date or a timecode as seconds into an indexed file."""
+    if isinstance(footage, Path):
+        return time
+    if (seconds := (footage.run.marks if footage.run else Marks()).seconds(time)) is None:
+        raise NoVideoError("no such date or timecode is known of it: give seconds or H:MM:SS")
+    return seconds

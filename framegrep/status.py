@@ -13,7 +13,7 @@ from framegrep.settings import Region
 from framegrep.sighting import Unread
 from framegrep.spot import models
 from framegrep.spot.scripts import scripts_of_text
-from framegrep.timing import Period, is_date, written
+from framegrep.timing import Period, Timecode, is_date, written
 
 OFFLINE_SECONDS = 15.0  # HLS comes in segments
 
@@ -93,9 +93,12 @@ def script_notices(txn: Transaction, selection: Selection, query: str, chosen: l
         missing = " or ".join(sorted(name if name == "CJK" else name.title() for name in scripts - set(model.scripts)))
         other = models.able_to_read(scripts)
         remedy = f"use --model {other}" if other else "use a model folder that can"
+        remedy += ", with a --db of its own" * (model.kind != models.LINES)
         yield f"{query!r}: {model.name} cannot read {missing} ({unable.count(model)} source(s)); {remedy}"
 
 
 def undated_notices(runs: Iterable[Run], period: Period) -> Iterator[str]:
-    if any(map(is_date, period)) and (count := sum(not (run.live or run.marks.date) for run in runs)):
-        yield f"{count} file(s) state no recording date, so a search by date leaves them out"
+    marked = [each for each in period if is_date(each) or isinstance(each, Timecode)]
+    if marked and (count := sum(not run.live and run.marks.seconds(marked[0]) is None for run in runs)):
+        what = "recording date" if is_date(marked[0]) else "timecode"
+        yield f"{count} file(s) state no {what}, so this period leaves them out"

@@ -13,12 +13,18 @@ EARLIEST_DATE = 1e9  # no file is this long, so a later time is Unix time
 UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 
 _CLOCK = re.compile(r"(?:(?:(\d{1,9}):(?=[0-5]?\d:))?(\d{1,9}):(?=[0-5]?\d(?!\d)))?(\d{1,12}(?:[.,]\d*)?|\.\d+)")
+TIMECODE = re.compile(r"\d\d:\d\d:\d\d[:;]\d{2,3}")
+_DAY = re.compile(r"(19|20)\d\d[01]\d[0-3]\d")  # as seconds, it would be seven months
 _LENGTH = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([smhdw]) ?")
 _PLUS_AS_SPACE = re.compile(r"(:\d\d(?:\.\d+)?) (?=\d\d:?\d\d$)")  # what a URL makes of +01:00
 
 
 class Date(float):
     """Unix time that is known to be a date, even if it is before EARLIEST_DATE, as an archive's may be."""
+
+
+class Timecode(float):
+    """Hours, minutes and seconds as seconds, and each frame as a thousandth. Only a file can say what time that is."""
 
 
 def is_date(time: float) -> bool:
@@ -35,15 +41,11 @@ class Period(NamedTuple):
     def of(cls, start: float | datetime | None, end: float | datetime | None) -> "Period":
         start, end = (Date(each.timestamp()) if isinstance(each, datetime) else each for each in (start, end))
         period = cls(0.0 if start is None else start, math.inf if end is None else end)
-        if math.isnan(sum(period)) or (period.start > period.end and is_date(period.start) == is_date(period.end)):
+        if math.isnan(sum(period)) or (
+            period.start > period.end and len({(is_date(each), isinstance(each, Timecode)) for each in period}) == 1
+        ):
             raise OptionError("the period ends before it starts")
         return period
-
-    def into(self, zero: float | None) -> "Period":
-        """In the seconds of a file that begins at that date. One without a date has no part in a period of dates."""
-        if zero is None and any(map(is_date, self)):
-            return Period(math.inf, -math.inf)
-        return Period(*(each - (zero or 0) if is_date(each) else each for each in self))
 
     def shows(self, start: float, end: float) -> bool:
         """Whether text is on screen in it. A still image's has no length."""
@@ -58,12 +60,19 @@ def length(text: str) -> float:
     return sum(float(count) * UNITS[unit] for count, unit in _LENGTH.findall(parts))
 
 
+def timecode(text: str) -> Timecode:
+    hours, minutes, seconds, frames = map(int, re.findall(r"\d+", text))
+    return Timecode(3600 * hours + 60 * minutes + seconds + frames / 1000)
+
+
 def moment(text: str, *, last: bool = False) -> float:
-    """Seconds or H:MM:SS into a file; or, as a `Date`, an ISO date and time (local unless it says) or an age.
+    """Seconds, H:MM:SS or a `Timecode`; or, as a `Date`, an ISO date and time (local unless it says) or an age.
 
     A day without a time stands for its first moment, or for its `last`.
     """
-    if match := _CLOCK.fullmatch(text.strip()):
+    if match := TIMECODE.fullmatch(text.strip()):
+        return timecode(match[0])
+    if (match := _CLOCK.fullmatch(text.strip())) and not _DAY.fullmatch(text.strip()):
         hours, minutes, rest = match.groups("0")
         return 3600 * int(hours) + 60 * int(minutes) + float(rest.replace(",", "."))
     with suppress(OptionError):

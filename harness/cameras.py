@@ -145,23 +145,27 @@ class Camera(Publisher):
 
 
 class Replay(Publisher):
-    """Sends a file without B-frames again and again, at little cost. `sent` has the time of each frame, in order."""
+    """Sends a file again and again, at little cost. `sent` has the time at which each frame was due, in order."""
 
     def __init__(self, url: str, path: Path) -> None:
         super().__init__(url)
         self._path = path
         self.sent: list[float] = []
+        self.frames = 0  # in the file
 
     def _packets(self, output: Any) -> Iterator[Any]:
         with av.open(str(self._path)) as file:
             source = file.streams.video[0]
             stream, rate = output.add_stream_from_template(source), float(source.average_rate or 25)
-            packets = [(bytes(packet), packet.is_keyframe) for packet in file.demux(source) if packet.size]
+            ticks = rate * float(source.time_base or 0)
+            coded = (each for each in file.demux(source) if each.size)
+            packets = [(bytes(p), p.is_keyframe, round(((p.pts or 0) - (p.dts or 0)) * ticks)) for p in coded]
+        self.frames = len(packets)
         for number in self._ticks(rate):
-            data, key = packets[number % len(packets)]
+            data, key, later = packets[number % len(packets)]
             packet = av.Packet(data)
             packet.stream, packet.is_keyframe, packet.time_base = stream, key, Fraction(1, round(rate))
-            packet.pts = packet.dts = number
+            packet.pts, packet.dts = number + later, number
             self.sent.append(time.time())
             yield packet
 

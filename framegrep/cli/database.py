@@ -84,7 +84,7 @@ def backup(
 
 
 def check(
-    repair: Annotated[bool, typer.Option("--repair", help="Rebuild the postings from the sightings.")] = False,
+    repair: Annotated[bool, typer.Option("--repair", help="Rebuild the postings, and forget damaged files.")] = False,
     db: options.Db = None,
     as_json: options.Json = False,
 ) -> None:

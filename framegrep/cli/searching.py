@@ -71,6 +71,8 @@ def search(
     found = trouble = False
     output.say_each_once()
     with framegrep.open(db, create=bool(paths)) as library:
+        if model:
+            library.require(model)
         if paths:
             # Refuse a bad query or option before the long work.
             library.add([], model=model)

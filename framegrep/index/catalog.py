@@ -91,25 +91,28 @@ def put_run(txn: Transaction, number: int, record: Run) -> None:
     txn.runs.put(number_key(number), records.pack(record))
 
 
-def _size_key(number: int, record: Run) -> bytes:
-    return record.size.to_bytes(8) + number_key(number)
+def _traits(size: int, inode: int) -> list[bytes]:
+    return [b"s" + size.to_bytes(8), b"i" + inode.to_bytes(8)]
 
 
 def _replace_run(txn: Transaction, number: int, record: Run | None) -> None:
-    """For a change that may be to its size, by which a file is known again in another place."""
+    """For a change that may be to its size or inode, by which a file is known again in another place."""
     if (old := run(txn, number)) and old.fingerprint:
-        txn.sizes.delete(_size_key(number, old))
+        for trait in _traits(old.size, old.inode):
+            txn.traits.delete(trait + number_key(number))
     if record is None:
         txn.runs.delete(number_key(number))
         return
     put_run(txn, number, record)
     if record.fingerprint:
-        txn.sizes.put(_size_key(number, record), b"")
+        for trait in _traits(record.size, record.inode):
+            txn.traits.put(trait + number_key(number), b"")
 
 
-def of_size(txn: Transaction, size: int) -> Iterator[Run]:
-    """The runs of the local files that had this many bytes."""
-    return filter(None, (run(txn, records.key_number(key[8:])) for key, _ in txn.sizes.items(size.to_bytes(8))))
+def like(txn: Transaction, size: int, inode: int) -> Iterator[Run]:
+    """The runs of the local files that had this size, or this inode."""
+    keys = (key for trait in _traits(size, inode) for key, _ in txn.traits.items(trait))
+    return filter(None, (run(txn, records.key_number(key[-records.NUMBER :])) for key in keys))
 
 
 def begin(txn: Transaction, new: Run, packed_plan: bytes) -> tuple[int, Run]:
@@ -124,9 +127,10 @@ def begin(txn: Transaction, new: Run, packed_plan: bytes) -> tuple[int, Run]:
             number
             and earlier
             and (earlier.location, earlier.stamp) == (new.location, new.stamp)
-            and earlier.fingerprint in (new.fingerprint, b"")
+            and (not earlier.fingerprint or (earlier.fingerprint, plan(txn, number)) == (new.fingerprint, packed_plan))
             and earlier.settings.same_as(new.settings)
         ):
+            put_run(txn, number, earlier._replace(touched=new.touched))
             return number, earlier
     if old.current and (current := run(txn, old.current)) and plan(txn, old.current) == packed_plan:
         # With the same size and keyframes it was only touched, or is to be read in another way. That is no news.
@@ -147,20 +151,20 @@ def reopen(txn: Transaction, number: int, record: Run, packed_plan: bytes) -> No
         _put_source(txn, old._replace(current=None, pending=number))
 
 
-def move(txn: Transaction, moves: Mapping[str, tuple[str, str]]) -> None:
-    """From each name to a path and its stamp. All leave before any arrives, since files may take each other's names."""
+def move(txn: Transaction, moves: Mapping[str, tuple[str, str, float]]) -> None:
+    """From each name to a path, stamp and change time. All leave before any arrives, since files may swap names."""
     leaving = [each for name in moves if (each := source(txn, name))]
     for old in leaving:
         _delete_source(txn, old.name)
     for old in leaving:
-        path, stamp = moves[old.name]
+        path, stamp, touched = moves[old.name]
         remove(txn, path)
         _put_source(txn, old._replace(name=path))
         for number in filter(None, (old.current, old.pending)):
             if record := run(txn, number):
-                latest = number == (old.pending or old.current)
-                moved = record._replace(source=path, location=path, stamp=stamp if latest else record.stamp)
-                put_run(txn, number, moved)
+                if number == (old.pending or old.current):
+                    record = record._replace(stamp=stamp, touched=touched)
+                put_run(txn, number, record._replace(source=path, location=path))
 
 
 def live_run(txn: Transaction, name: str) -> tuple[int, Run] | None:
@@ -191,14 +195,18 @@ def rename_live(txn: Transaction, name: str, new: str) -> None:
         put_run(txn, found[0], found[1]._replace(source=new))
 
 
-def admit(txn: Transaction, model: Model) -> None:
+def require_kind(txn: Transaction, model: str) -> None:
     """Evidence of different kinds cannot be ranked together."""
-    if (held := kind(txn)) not in (None, model.kind):
+    if model != "auto" and (held := kind(txn)) not in (None, models.kind_of(model)):
         fitting = held if held in models.PAPERS else "a neural model (auto, ppocr, builtin or a folder)"
         raise DatabaseError(
-            f"the database was indexed with {fitting}, and --model {model.name} makes another kind of evidence: "
+            f"the database was indexed with {fitting}, and --model {model} makes another kind of evidence: "
             "leave out --model (and FRAMEGREP_MODEL), or give this model a database of its own with --db"
         )
+
+
+def admit(txn: Transaction, model: Model) -> None:
+    require_kind(txn, model.name)
     txn.set_setting("kind", model.kind)
     # What the models in use can read, so that a search need not look at every source to know.
     txn.set_setting("scripts", sorted({*map(tuple, txn.setting("scripts") or ()), model.scripts}))

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import msgpack
 
 from framegrep.errors import DatabaseError
-from framegrep.index import catalog, postings, records, reels, sightings
+from framegrep.index import catalog, listings, postings, records, reels, sightings
 from framegrep.index.database import Database, Transaction
 from framegrep.index.records import NUMBER, digest_key
 
@@ -51,7 +51,7 @@ def run(path: Path, repair: bool) -> list[str]:
     counts: Counter[str] = Counter()
     with database.read() as txn:
         try:
-            counts.update(_sources(txn))
+            counts.update(map(" ".join, _sources(txn)))
             counts.update(_sightings(txn))
             expected: Counter[str] = Counter()
             for row in _derived(txn):
@@ -65,22 +65,24 @@ def run(path: Path, repair: bool) -> list[str]:
     return [f"{problem} ({count}×)" for problem, count in counts.items()]
 
 
-def _sources(txn: Transaction) -> Iterator[str]:
+def _sources(txn: Transaction) -> Iterator[tuple[str, str]]:
+    """Names, and what is wrong with each."""
     for source in catalog.sources(txn):
         for number in filter(None, (source.current, source.pending)):
-            record = catalog.run(txn, number)
-            if record is None or txn.plans.get(records.number_key(number)) is None:
-                yield f"{source.name} has lost the record of its reading"
-            elif (count := record.sightings - record.expired) != sum(1 for _ in sightings.pairs(txn, number)):
-                yield f"{source.name} has not the {count} sightings that were stored"
+            try:
+                record = catalog.known_run(txn, number)
+                if not record.live and (plan := catalog.plan(txn, number)):
+                    records.unpack(plan)
+                stored = sum(1 for _ in sightings.of_run(txn, number))
+            except UNREADABLE:
+                yield source.name, "has a record that is lost or cannot be read"
+                continue
+            if stored != record.sightings - record.expired:
+                yield source.name, f"has not the {record.sightings - record.expired} sightings that were stored"
 
 
 def _sightings(txn: Transaction) -> Iterator[str]:
-    for key, data in txn.sightings.items():
-        if (content := txn.entries.get(data[:NUMBER])) is None:
-            yield "a sighting has lost its text"
-            continue
-        records.unpack_sighting(data, content)
+    for key, _ in txn.sightings.items():
         if txn.runs.get(key[:NUMBER]) is None and txn.garbage.get(key[:NUMBER]) is None:
             yield "a sighting belongs to no source"
 
@@ -149,6 +151,17 @@ def _mend(database: Database) -> None:
             table = getattr(txn, row.table)
             (table.put if _is_founded(txn, row) else table.delete)(row.key, row.value)
 
+    def forget_damaged(names: list[str], txn: Transaction) -> None:
+        """A file can be read again. A live source's history cannot, so it is left as it is."""
+        for name in names:
+            if not (listing := listings.get(txn, name)) or not listing.live:
+                catalog.remove(txn, name)
+
+    with database.read() as txn:
+        damaged = [name for name, _ in _sources(txn)]
+    database.write(partial(forget_damaged, damaged))
+    with suppress(*UNREADABLE):
+        sightings.sweep(database)
     for rows_of in (missing, missing, stray):  # seams that were missing call for postings in their turn
         # Through a file, since the map cannot grow while it is being read.
         with tempfile.TemporaryFile() as file:

@@ -18,7 +18,7 @@ FORMAT = 3
 FIRST_MAP_SIZE = 1 << 30
 # docs/format.md says what each holds. A set table keeps many values under a key, in order.
 TABLES = (
-    *("meta", "sources", "runs", "plans", "sizes", "garbage", "sightings", "entries", "entry_ids", "unfiled", "reels"),
+    *("meta", "sources", "runs", "plans", "traits", "garbage", "sightings", "entries", "entry_ids", "unfiled", "reels"),
     *("listings", "gaps", "minutes", "thumbnails", "readings", "watches", "alerts", "outbox"),
 )
 FIXED_WIDTH = ("postings", "reel_postings", "occurrences", "links", "backlinks")
@@ -143,7 +143,8 @@ class Database:
 
     @staticmethod
     def exists(path: Path) -> bool:
-        return Path(os.path.expanduser(path), "data.mdb").exists()
+        file = Path(os.path.expanduser(path), "data.mdb")
+        return file.exists() and file.stat().st_size > 0
 
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 import msgpack
 
+from framegrep.errors import DatabaseError
 from framegrep.geometry import Box, Quad
+from framegrep.index.database import DAMAGED
 from framegrep.marks import Marks
 from framegrep.settings import Model, Settings
 from framegrep.sighting import Evidence, Motion, Sighting
@@ -50,6 +52,7 @@ class Run(NamedTuple):
     fingerprint: bytes = b""  # of a local file's bytes
     touched: float = 0.0  # its change time when that was taken
     undo: tuple[int, tuple[int, ...]] | None = None  # `sightings` and `tail` before the latest span
+    inode: int = 0
 
     @property
     def live(self) -> bool:
@@ -62,7 +65,7 @@ class Run(NamedTuple):
 
     def during(self, period: Period) -> Period:
         """In its own times."""
-        return period if self.live else period.into(self.marks.zero)
+        return period if self.live else self.marks.within(period)
 
 
 def number_key(number: int) -> bytes:
@@ -140,7 +143,10 @@ def pack_sighting(sighting: Sighting, entry: bytes) -> bytes:
 
 
 def unpack_sighting(data: bytes, content: bytes) -> Sighting:
-    first, length, best, places, layout, quality = msgpack.unpackb(data[NUMBER:])
+    try:
+        first, length, best, places, layout, quality = msgpack.unpackb(data[NUMBER:])
+    except (ValueError, TypeError) as error:
+        raise DatabaseError(DAMAGED) from error
     values = (value / TENTHS for value in places)
     points = list(zip(values, values, strict=True))
     motion = Motion(points[4], points[5], Box(*points[6], *points[7])) if len(points) > 4 else None

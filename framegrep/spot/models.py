@@ -61,6 +61,10 @@ def able_to_read(scripts: set[str]) -> str | None:
     return "ppocr" if scripts <= PPOCR_SCRIPTS else None
 
 
+def kind_of(name: str) -> str:
+    return name if name in PAPERS else LINES
+
+
 def default_for(kind: str | None) -> str:
     """The model for a database that holds this kind of evidence, if any."""
     return kind if kind in PAPERS else "auto"

@@ -64,7 +64,8 @@ class WordMatcher(ABC):
     def word(self, text: str, question: Question) -> Word: ...
 
     @abstractmethod
-    def example(self, question: Question) -> Word: ...
+    def example(self, question: Question) -> Sequence[Word]:
+        """The words of its picture."""
 
     @abstractmethod
     def grams(self, content: bytes) -> Mapping[str, float]: ...
@@ -82,7 +83,7 @@ class WordMatcher(ABC):
                 "--exact and --regex need text, which this database's engine does not read: leave them out"
             )
         if question.example:
-            return Phrase(self, question, [[self.example(question)]])
+            return Phrase(self, question, [list(self.example(question))])
         if not (words := letters.words(question.text)):
             raise QueryError(f"the query {question.text!r} has no letter or digit")
         whole = "".join(words)
@@ -175,7 +176,7 @@ class Phrase:
         spots = word.spots(records, owners)
         likeness = np.clip(spots.likeness - OPEN_COST * spots.opens.sum(axis=1), 0, 1)
         # A number never matches inside a longer one.
-        closed = [self._question.word or char.isdigit() for char in (word.text[:1], word.text[-1:])]
+        closed = figures_at_ends(word.text) | self._question.word
         sure = (spots.odds > 0) & ~(spots.opens & closed).any(axis=1)
         above = (1 - THRESHOLD) * likeness / (1 + spots.opens.any(axis=1))  # whole words rank above parts of words
         return spots, np.where(sure, THRESHOLD + above, LOOSE * likeness)
@@ -224,6 +225,10 @@ class Phrase:
             for score, parts in self._places(word, following, self._least):
                 if all(left > parts[0][0] - HEIGHT / 2 for left, _ in self._matcher.extents(following)):
                     yield _Chain(min(score, chain.score), chain.parts + parts)
+
+
+def figures_at_ends(word: str) -> np.ndarray:
+    return np.array([word[:1].isdigit(), word[-1:].isdigit()])
 
 
 def _need(grams: Sequence[str]) -> int:

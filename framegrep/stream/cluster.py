@@ -29,9 +29,11 @@ class Cluster(Pool):
         except ImportError:
             raise OptionError("--cluster needs Dask: pip install 'framegrep[cluster]'") from None
         super().__init__(cores())
+        self._client: Any = distributed.Client.__new__(distributed.Client)
         try:
-            self._client: Any = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            self._client.__init__(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
+            self.disconnect()  # a client that is left half made holds up the program's exit
             raise OptionError(f"--cluster: no Dask scheduler can be reached there ({cause(error)})") from None
         self._lost = distributed.KilledWorker, distributed.CancelledError, distributed.comm.CommClosedError
         if not (threads := sum(self._client.nthreads().values())):

@@ -23,6 +23,7 @@ from framegrep.timing import written
 FORMATS = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
 # A time that was printed to the millisecond may fall just before its frame.
 ROUNDING = 0.001
+CHANGED = "it has changed since it was indexed; index it again"
 THREADS = 3  # someone is waiting
 NEWEST = 0.25  # seconds for which the last frame of a recording stands, since the next may be on its way
 
@@ -55,7 +56,7 @@ class File(NamedTuple):
         try:
             head = remote.head(path) if is_url(path) else None
             if run and run.stamp and not (head.stamp == run.stamp if head else _holds(run, path)):
-                raise SourceError("it has changed since it was indexed; index it again")
+                raise SourceError(CHANGED)
         except OSError as error:
             raise NotFoundError(cause(error)) from None
         return head
@@ -89,6 +90,10 @@ def playback(footage: Footage, time: float) -> Iterator[Playback]:
                 location = str(copy)
             media = Media(location, THREADS)
             plan = footage.plan or media.plan()
+            run, status = footage.run, None if head else Path(location).stat()
+            touched = run and status and status.st_ctime != run.touched  # and its fingerprint is only of samples
+            if run and status and touched and not media.holds(plan, time + ROUNDING, status.st_size > run.size):
+                raise SourceError(CHANGED)
             if math.inf > time > plan.duration > 0:
                 raise NoVideoError(f"it ends at {plan.duration:g} s")
             yield Playback(

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable
+from functools import cache, partial
 from pathlib import Path
 
 from framegrep.index import catalog
@@ -44,25 +45,30 @@ def has_grown(run: Run, path: str, size: int) -> bool:
     return fingerprint(path, run.size)[DIGEST:] == run.fingerprint[DIGEST:]
 
 
-def moves(txn: Transaction, items: Iterable[Input]) -> dict[str, tuple[str, str]]:
-    """For each source whose file is now one of these, that one's path and stamp."""
-    found: dict[str, tuple[str, str]] = {}
+def moves(txn: Transaction, items: Iterable[Input]) -> dict[str, tuple[str, str, float]]:
+    """For each source whose file is now one of these: that path, and the stamp and change time of what was read."""
+    found: dict[str, tuple[str, str, float]] = {}
     for item in items:
         source = catalog.source(txn, item.name)
         own = source and catalog.run(txn, source.pending or source.current)
         if own and own.stamp == item.stamp and (own.touched == item.touched or not _has_left(own)):
             continue
-        mine = None
-        for run in catalog.of_size(txn, item.size):
+        mine = cache(partial(fingerprint, item.name, item.size))
+        for run in catalog.like(txn, item.size, item.inode):
+            if run.source == item.name or run.source in found:
+                continue
             # Samples are no proof by themselves.
             late = abs(int(run.stamp.partition(":")[2]) - int(item.stamp.partition(":")[2])) > SAME_TIME
-            if run.source == item.name or run.source in found or (late and item.size > SAMPLES * SAMPLE):
-                continue
-            mine = mine or fingerprint(item.name, item.size)
-            if mine == run.fingerprint and _is_latest(txn, run) and _has_left(run):
-                found[run.source] = item.name, item.stamp
+            same = run.size == item.size and not (late and is_sampled(item.size)) and mine() == run.fingerprint
+            grown = run.inode == item.inode and has_grown(run, item.name, item.size)  # and renamed when it was closed
+            if (same or grown) and _is_latest(txn, run) and _has_left(run):
+                found[run.source] = (item.name, item.stamp, item.touched) if same else (item.name, run.stamp, 0.0)
                 break
     return found
+
+
+def is_sampled(size: int) -> bool:
+    return size > SAMPLES * SAMPLE
 
 
 def _is_latest(txn: Transaction, run: Run) -> bool:

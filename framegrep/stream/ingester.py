@@ -61,7 +61,8 @@ class Ingester:
             moves = identity.moves(txn, (each for each in inputs if isinstance(each, Input) and each.stamp))
         if moves:
             self._database.write(lambda txn: catalog.move(txn, moves))
-            log.info("%d file(s) had moved, and keep what was read of them", len(moves))
+        for name, (path, *_) in moves.items():
+            log.info("%s: moved from %s", path, name)
         for item in inputs:
             if isinstance(item, Failure):
                 self._fail(item)
@@ -92,7 +93,10 @@ class Ingester:
         fingerprint = current.fingerprint if current else b""
         if current and current.stamp == item.stamp and current.touched != item.touched:
             fingerprint = identity.fingerprint(item.location, item.size)
-            other |= current.fingerprint not in (fingerprint, b"")
+            # Where the samples agree, the plan's checksums will tell.
+            other |= bool(current.fingerprint) and (
+                current.fingerprint != fingerprint or identity.is_sampled(item.size)
+            )
         try:
             settings, done = self._chooser.settings("" if other else item.stamp, current, pending)
         except SourceError as error:
@@ -138,6 +142,7 @@ class Ingester:
         fingerprint = b"" if is_url(item.location) else identity.fingerprint(item.location, item.size)
         new = Run(item.name, item.location, item.stamp, settings, plan.duration, len(plan.spans), damage=plan.damage)
         new = new._replace(arrived=item.arrived, marks=plan.marks, fingerprint=fingerprint, touched=item.touched)
+        new = new._replace(inode=item.inode)
         with self._database.read() as txn:
             source = catalog.source(txn, item.name)
             number = (source and (source.pending or source.current)) or 0
@@ -180,8 +185,8 @@ class Ingester:
             await asyncio.to_thread(self._database.write, lambda txn: catalog.abandon(txn, item.name, number))
             raise
         self._advance(item.name, 0 if plan.duration else item.size, 0)
-        self._report.indexed.append(item.name)
-        if run.damage:
+        (self._report.indexed if left else self._report.unchanged).append(item.name)
+        if run.damage and left:
             log.warning("%s: %s", item.name, run.damage)
 
     async def _read(

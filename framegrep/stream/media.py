@@ -3,6 +3,8 @@
 import itertools
 import math
 import re
+import zlib
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from fractions import Fraction
@@ -71,14 +73,14 @@ class Media:
             base, origin = as_fraction(stream.time_base), (container.start_time or 0) / av.time_base
             clock, usual = Clock(base, container.format.name in BROADCAST), 1 / frame_rate(stream)
             keys: list[Key] = []
-            count, first, end = 0, math.inf, 0.0
+            count, first, end, crc = 0, math.inf, 0.0, 0
             timed = container.format.name != "avi"  # AVI keeps no presentation times
             tags = [container.metadata, stream.metadata, *(each.metadata for each in container.streams.data)]
             for packet in self._packets(container, stream):
                 alive()
                 if not count:
                     tags.append(_frame_tags(stream, packet))
-                count += 1
+                count, before, crc = count + 1, crc, zlib.crc32(memoryview(packet), crc)
                 length = float((packet.duration or 0) * base) or usual
                 if packet.pts is None:
                     timed, end = False, end + length
@@ -87,14 +89,14 @@ class Media:
                 time = round(float((packet.pts + shift) * base) - origin, 6)
                 first, end = min(first, time), max(end, time + length)
                 if packet.is_keyframe and time >= (keys[-1].time + KEY_SPACING if keys else 0):
-                    keys.append(Key(time, packet.pts, packet.pos, packet.size, shift, clock.step))
+                    keys.append(Key(time, packet.pts, packet.pos, packet.size, shift, clock.step, before))
             if not count:
                 raise SourceError("it holds no frames")
             marks = Marks(*metadata.stated(tags), 1 / usual)
             if count == 1 and not _is_video(container):
                 if not stream.codec_context.width:  # FFmpeg does not say which
                     raise SourceError(f"it is damaged, or past the limit of {limits.PICTURE_PIXELS:,} pixels")
-                return Plan(0.0, origin, (), CUT_SHORT if _ends_early(stream, packet) else None, marks)
+                return Plan(0.0, origin, (), CUT_SHORT if _ends_early(stream, packet) else None, marks, crc)
             if len(container.streams) == 1 and 0 < first < math.inf:  # a bare stream does not say where it begins
                 origin, end = origin + first, end - first
                 keys = [key._replace(time=round(key.time - first, 6)) for key in keys]
@@ -103,7 +105,19 @@ class Media:
             if container.format.name == "avi" and not stream.codec_context.has_b_frames:
                 timed = True
             damage = _truncation(container, stream, end) or self.damage or _ends_early(stream, packet) * CUT_SHORT
-            return Plan(round(end, 6), origin, tuple(keys) if timed else (), damage or None, marks)
+            return Plan(round(end, 6), origin, tuple(keys) if timed else (), damage or None, marks, crc)
+
+    def holds(self, plan: Plan, time: float, grown: bool) -> bool:
+        """Whether the packets between the keyframes around that time are those that were planned."""
+        after = bisect_right(plan.keys, time, key=lambda key: key.time)
+        key, wanted = plan.keys[after - 1] if after > 1 else None, (plan.keys[after:] or [plan])[0].crc
+        if wanted is None or (grown and after == len(plan.keys)):  # the last packet may not have been whole
+            return True
+        with self._open() as (container, stream):
+            if not (packets := self._seek(container, stream, key) if key else self._packets(container, stream)):
+                return True  # decoding finds the keyframe by its size and place, or nothing
+            crc = (key and key.crc) or 0
+            return any((crc := zlib.crc32(memoryview(packet), crc)) == wanted for packet in packets)
 
     def _packets(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet[Any]]:
         try:

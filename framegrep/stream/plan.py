@@ -21,6 +21,7 @@ class Key(NamedTuple):
     size: int
     shift: int  # what the clock adds to timestamps here
     step: int  # and how far apart they last were
+    crc: int | None = None  # of all the packets before it
 
 
 class Plan(NamedTuple):
@@ -29,6 +30,7 @@ class Plan(NamedTuple):
     keys: tuple[Key, ...]  # none if the file must be read in order from its start
     damage: str | None = None
     marks: Marks = Marks()
+    crc: int | None = None  # of all its packets
 
     @property
     def spans(self) -> list[tuple[float, float]]:
@@ -42,8 +44,9 @@ class Plan(NamedTuple):
 
     def continues(self, old: "Plan") -> bool:
         """Whether it has the spans of the plan that the file had when it was shorter, apart from the last one's end."""
-        kept, spans = old.keys[:-1], old.spans
-        same = (self.origin, bool(self.keys), self.keys[: len(kept)]) == (old.origin, bool(old.keys), kept)
+        kept, spans = [(key.time, key.crc) for key in old.keys], old.spans
+        now = [(key.time, key.crc) for key in self.keys[: len(kept)]]
+        same = (self.origin, bool(self.keys), now) == (old.origin, bool(old.keys), kept)
         return same and 0 < old.duration <= self.duration and self.spans[: len(spans) - 1] == spans[:-1]
 
     def around(self, start: float) -> "Plan":
@@ -65,5 +68,5 @@ class Plan(NamedTuple):
 
     @classmethod
     def unpack(cls, data: bytes) -> "Plan":
-        duration, origin, keys, damage, *marks = msgpack.unpackb(data)
-        return cls(duration, origin, tuple(Key(*key) for key in keys), damage, *(Marks(*each) for each in marks))
+        plan = cls(*msgpack.unpackb(data))
+        return plan._replace(keys=tuple(Key(*key) for key in plan.keys), marks=Marks(*plan.marks))

@@ -84,6 +84,17 @@ def test_repair_rebuilds_the_postings(library, run, tmp_path):
     assert library.search("line second") == hits != []
 
 
+def test_repair_forgets_only_the_file_whose_record_is_damaged(library):
+    for name in "ab":
+        store(library, name, [seen(f"first {name}")])
+    library._database.write(lambda txn: txn.sightings.put(*(lambda k, v: (k, v[:9]))(*next(txn.sightings.items()))))
+    with pytest.raises(framegrep.DatabaseError, match="damaged"):
+        library.search("first")
+    assert library.check() == ["a has a record that is lost or cannot be read (1×)"]
+    assert library.check(repair=True) == []
+    assert [hit.source for hit in library.search("first")] == ["b"]
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_check_survives_damaged_pages(clean, run, tmp_path, seed):
     with framegrep.open(clean[0] / ".db") as library:

@@ -65,6 +65,26 @@ def test_file_replaced_with_its_size_and_time_kept(library, model, tmp_path):
     assert lines(library, path) == [("Station", 0, 0)]
 
 
+@pytest.mark.parametrize("seconds", [44, 48])
+def test_large_file_that_differs_in_one_caption(library, model, tmp_path, seconds):
+    """Its frames are all of one size, and samples of it miss the change."""
+
+    def write(words, length):
+        images = film([Text(words, 20, 40, 5, 6, plate=BLACK)], plain(*SIZE), length, 4)
+        return write_video(tmp_path / "a.y4m", images, 4, codec="wrapped_avframe")
+
+    library.add(path := write("Gate 12", 44), model=model)
+    path.chmod(0o600)
+    assert library.frame(path, 5)
+    assert library.add(path).unchanged
+    before = path.stat()
+    os.utime(write("Gate 13", seconds), ns=(before.st_atime_ns, before.st_mtime_ns))
+    with pytest.raises(framegrep.SourceError, match="changed since it was indexed"):
+        library.frame(path, 5)
+    library.add(path)
+    assert lines(library, path) == [("Gate 13", 5, 6)]
+
+
 @pytest.mark.parametrize("name", ["a.ts", "a.mkv", "a.mp4"])
 def test_file_that_is_being_recorded_is_continued(library, model, tmp_path, name):
     options = {"a.mp4": {"movflags": "frag_keyframe+empty_moov"}}.get(name, {})
@@ -79,6 +99,7 @@ def test_file_that_is_being_recorded_is_continued(library, model, tmp_path, name
         with path.open("ab") as file:
             file.write(data[file.tell() : len(data) * share // 100])
         assert_found(library, path, STOPS[1])
+        path = path.rename(tmp_path / f"{share}-{name}")
         seconds.append(library.add(path).seconds)
     assert max(seconds) < 55
     assert lines(library, path) == sorted(((each.words, each.start, each.end) for each in STOPS), key=lambda e: e[1])

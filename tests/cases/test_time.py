@@ -14,6 +14,8 @@ from PIL import Image
 
 from footage.render import film, picture, plain, write_video
 from framegrep.marks import Marks
+from framegrep.stream import metadata
+from framegrep.timing import Period, moment
 from tests.cases.checks import SIZE, WORD, assert_found
 
 NTSC = Fraction(30000, 1001)
@@ -162,8 +164,30 @@ def test_search_by_date(indexed, run):
     assert found("--from", "2019-03-05T00:00:00.1+01:00")[0] == ["phone.mkv"]
     assert found("--from", "2019-03-05T00:00:00.2+01:00", status=1)[0] == []
     assert "1 file(s) state no recording date" in found("--from", "2h", "--source", "tape.mov", status=1)[1]
+    assert "state no recording date" in found("--from", "2h", status=1)[1]
     (hit,) = library.search("harbour", start=datetime(2008, 1, 1, tzinfo=UTC), end=datetime(2009, 1, 1, tzinfo=UTC))
     assert hit.source.endswith("photo.jpg")
+
+
+def test_what_a_hit_says_can_be_typed_back(indexed):
+    library, path = indexed[0], indexed[1] / "master.mxf"
+    (hit,) = library.search("harbour", start=moment("10:00:00:05"), end=moment("10:00:00:06"))
+    assert [library.frame(path, moment(each)).time for each in (hit.timecode, hit.date)] == [0.4, 0.4]
+    assert library.frame(indexed[1] / "tape.mov", moment("00:01:00;04")).time == pytest.approx(float(12 / NTSC))
+
+
+@pytest.mark.parametrize(
+    ("tags", "date"),
+    [
+        ({"date": "20200501"}, "2020-05-01"),
+        ({"DATE_RECORDED": "2020-05-01 10:00:00 UTC"}, "2020-05-01T10:00:00+00:00"),
+        ({"date": "Fri May 01 10:00:00 2020"}, "2020-05-01T10:00:00"),
+        ({"ExifIFD/DateTimeOriginal": "2020:05:01 10:00:00", "ExifIFD/0x9011": "   :  "}, "2020-05-01T10:00:00"),
+    ],
+)
+def test_dates_as_cameras_write_them(tags, date):
+    assert metadata.stated([tags]) == (date, None)
+    assert Marks(date).within(Period(moment("2020-05-01T00:30"), moment("20200502", last=True))).shows(0, 1)
 
 
 @given(st.integers(0, 2_589_407), st.sampled_from([1, 2]))

@@ -60,6 +60,7 @@ def test_word_in_a_video_to_the_frame(indexed):
     assert [(hit.start, hit.end) for hit in library.search("open")] == [(0.4, 2.8)]
     assert [(hit.start, hit.end) for hit in library.search("gate 12")] == [(0.4, 1.6)]
     assert [(hit.start, hit.end) for hit in library.search("Gate 13")] == [(1.6, 2.8)]
+    assert len(library.search("gate 12", word=True)) == 1
     assert library.check() == []
 
 
@@ -156,6 +157,7 @@ def test_one_kind_of_evidence(indexed, run, model, tmp_path):
     (message,) = run("index", sign, folder / "hue.png", "--model", model, *db, status=2).stderr.splitlines()
     assert f"indexed with {engine}" in message
     assert "--db" in message
+    assert message in run("search", "market", "--model", model, *db, status=2).stderr
     assert run("search", "capitol", sign, *db).stdout  # the database's own engine is the default
     run("sources", "remove", sign, folder / "market.png", *db)
     assert "CAPITOL" in run("search", "capitol", sign, "--model", model, *db).stdout

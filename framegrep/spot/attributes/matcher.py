@@ -12,7 +12,7 @@ from framegrep.spot.attributes.embedding import Projection
 from framegrep.spot.attributes.hypotheses import RECORD, UNIT
 from framegrep.spot.attributes.labels import Labels, Ngrams
 from framegrep.spot.engine import Part, Question
-from framegrep.spot.spotting import HEIGHT, Calibration, Spots, WordMatcher
+from framegrep.spot.spotting import HEIGHT, Calibration, Phrase, Spots, WordMatcher, figures_at_ends
 
 HOPELESS = 0.45  # a cosine; below it, no word is compared with its rivals
 EXAMPLE, SAME = 0.8, 0.93  # cosines between two pictures of one word, and between two of one showing of it
@@ -35,16 +35,22 @@ class AttributeMatcher(WordMatcher):
     def vectors(self, words: list[str]) -> Floats:
         return self._project(np.array([self.labels.phoc(word) for word in words]))
 
-    def word(self, text: str, question: Question) -> "Typed":
+    def prepare(self, question: Question) -> Phrase:
         if question.rank:
             raise QueryError("--rank is for --model characters; this database holds attributes")
+        return super().prepare(question)
+
+    def word(self, text: str, question: Question) -> "Typed":
         return Typed(self, text)
 
-    def example(self, question: Question) -> "Shown":
+    def example(self, question: Question) -> list["Shown"]:
         records = self.records(b"".join(question.example))
-        best = records[np.argmax((records["right"] - records["left"]) * (records["clarity"] / 255) ** 2)]
-        sure = (gram for gram, weight in self.grams(best.tobytes()).items() if weight >= 0.5)
-        return Shown(best["vector"] / np.float32(UNIT), list(sure))
+        clearest = records[[np.argmax((records["right"] - records["left"]) * (records["clarity"] / 255) ** 2)]]
+        words = np.concatenate([self._words(content) for content in question.example])
+        return [
+            Shown(_vectors(word), [gram for gram, weight in self.grams(word.tobytes()).items() if weight >= 0.5])
+            for word in (words if len(words) > 1 else clearest)
+        ]
 
     def grams(self, content: bytes) -> dict[str, float]:
         records = self.records(content)
@@ -101,7 +107,7 @@ class Typed:
         cosines, odds = _vectors(records) @ self._vector, np.zeros(len(records), np.float32)
         if (hopeful := cosines > HOPELESS).any():
             odds[hopeful] = self._matcher.calibration.odds(self.text, self.signs(records[hopeful]))
-        return _spots(records, owners, cosines, odds)
+        return _spots(self.text, records, owners, cosines, odds)
 
 
 class Shown:
@@ -112,13 +118,25 @@ class Shown:
 
     def spots(self, records: np.ndarray, owners: np.ndarray) -> Spots:
         cosines = _vectors(records) @ self._vector
-        return _spots(records, owners, cosines, cosines - EXAMPLE)
+        return _spots(self.text, records, owners, cosines, cosines - EXAMPLE)
 
 
 def _vectors(records: np.ndarray) -> Floats:
     return np.asarray(np.multiply(records["vector"], 1 / UNIT, dtype=np.float32))
 
 
-def _spots(records: np.ndarray, owners: np.ndarray, cosines: Floats, odds: Floats) -> Spots:
+def _spots(word: str, records: np.ndarray, owners: np.ndarray, cosines: Floats, odds: Floats) -> Spots:
+    left, right, opens = records["left"], records["right"], records["opens"]
+    # A gap that leaves room for the margins of both its windows is too narrow to end a number, but ends a word.
+    starts, ends = (owners << 17) + left, (owners << 17) + right
+    spaced = np.column_stack([_is_spaced(-starts, -ends), _is_spaced(ends, starts)])
+    opens = opens & (figures_at_ends(word) | ~spaced)
     # The power brings a word that is one letter off to about the likeness that it has with the other engines.
-    return Spots(owners, records["left"], records["right"], np.clip(cosines, 0, 1) ** 0.75, odds, records["opens"])
+    return Spots(owners, left, right, np.clip(cosines, 0, 1) ** 0.75, odds, opens)
+
+
+def _is_spaced(ends: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Whether the next window starts close after each end, and not before it."""
+    starts = np.append(np.sort(starts), np.iinfo(np.int64).max // 2)
+    gaps = starts[np.searchsorted(starts, ends - HEIGHT // 4)] - ends
+    return np.asarray((gaps >= 0) & (gaps < HEIGHT))

@@ -1,6 +1,7 @@
 """The light half of the characters engine."""
 
 import string
+from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -20,6 +21,8 @@ from framegrep.spot.spotting import Calibration, Spots, WordMatcher
 RANKS = {"presence": scores.presence, "rso": scores.ordering, "rsp": scores.positioning}
 FILED = 60  # the least likelihood of both letters of a bigram, of 255
 FOREIGN_COST = 0.25  # for each other letter in a word's place, in letters of its own
+SAME = 0.8  # the share of their letters that two descriptions of one line have in common
+OPEN_ODDS = 2.0  # that a part of a word needs, since the middle of a long word looks like many short ones
 STRAY_FIGURE = 0.6
 PRESENT = 0.9  # the worth of every letter or pair at which the simpler scores take it for the word
 
@@ -39,10 +42,10 @@ class CharacterMatcher(WordMatcher):
             raise OptionError(f"unknown rank {rank!r}: choose {', '.join(RANKS)}")
         return Spelled(self, text, rank)
 
-    def example(self, question: Question) -> "Spelled":
-        if not (text := max(map(self._spelling, question.example), key=len).replace(" ", "")):
+    def example(self, question: Question) -> list["Spelled"]:
+        if not (words := " ".join(map(self._spelling, question.example)).split()):
             raise QueryError(f"{question.text}: no letter was found in the picture")
-        return self.word(text, question)
+        return [self.word(word, question) for word in words]
 
     def grams(self, content: bytes) -> dict[str, float]:
         """The pairs of neighbours in the graph."""
@@ -67,8 +70,11 @@ class CharacterMatcher(WordMatcher):
         return found
 
     def same(self, content: bytes, other: bytes) -> bool:
-        a, b = (self._spelling(each).replace(" ", "").translate(LOOK_ALIKES) for each in (content, other))
-        return a == b
+        """A letter comes and goes from frame to frame, so a few may differ; but no number."""
+        spelled = [self._spelling(each).translate(LOOK_ALIKES) for each in (content, other)]
+        a, b = (text.replace(" ", "") for text in spelled)
+        numbers = [[word for word in text.split() if _is_number(word)] for text in spelled]
+        return a == b or (numbers[0] == numbers[1] and SequenceMatcher(None, a, b, autojunk=False).ratio() >= SAME)
 
     def _likeliest(self, content: bytes) -> list[tuple[int, int, int]]:
         return [each[:3] for each in self.records(content).tolist() if each[3] >= SURE or each[2] == SPACE]
@@ -103,4 +109,10 @@ class Spelled:
         owner = last // APART
         left = np.maximum(first - owner * APART - int(WIDTHS[self.text[0]] / 2), 0)
         right = last - owner * APART + int(WIDTHS[self.text[-1]] / 2)
-        return Spots(owner, left, right, score, odds, detections.opens(first, last))
+        opens = detections.opens(self.text, first, last)
+        return Spots(owner, left, right, score, odds - OPEN_ODDS * opens.any(axis=1) * (self._rank == "rsp"), opens)
+
+
+def _is_number(word: str) -> bool:
+    """Once look-alikes are figures, so are some letters of most words."""
+    return word.isdigit() or any(figure in word for figure in "234679")

@@ -7,13 +7,15 @@ import numpy as np
 
 from framegrep.spot import letters
 from framegrep.spot.arrays import Floats
-from framegrep.spot.characters.detections import CAPITAL, SPACE, SURE, distance
+from framegrep.spot.characters.detections import CAPITAL, SPACE, SURE, WIDTHS, distance
+from framegrep.spot.spotting import figures_at_ends
 
 TRUNCATION = 0.75  # a likelihood above this counts for no more
 LOOK_ALIKE = 0.7  # what the detection of a letter's look-alike counts for
 SPREAD = 0.3  # of the distance between two neighbours, as a share of the one expected
 MOST_MISSED = 2  # letters in a row
 NEIGHBOURS = 1.8 * CAPITAL  # the furthest apart
+SPACED = 0.15 * CAPITAL  # further apart than usual
 APART = 1 << 16  # regions are laid end to end along one axis, this far apart
 
 
@@ -62,14 +64,18 @@ class Detections:
         ends = np.searchsorted(self.places, [first - CAPITAL // 4, last + CAPITAL // 4])
         return np.asarray(sums[ends[1]] - sums[ends[0]], np.float32)
 
-    def opens(self, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+    def opens(self, word: str, first: np.ndarray, last: np.ndarray) -> np.ndarray:
         """Whether a letter comes next, before and after, and no space."""
         marks = (self.likelihoods >= SURE / 255) | (self.letters == SPACE)
         places = np.concatenate([[-APART], self.places[marks], [np.iinfo(np.int64).max // 2]])
         is_letter = np.concatenate([[False], self.letters[marks] != SPACE, [False]])
         before, after = np.searchsorted(places, first - CAPITAL // 4) - 1, np.searchsorted(places, last + CAPITAL // 4)
-        near = first - places[before] < 1.4 * CAPITAL, places[after] - last < 1.4 * CAPITAL
-        return np.column_stack([is_letter[before] & near[0], is_letter[after] & near[1]])
+        # Where no space was seen, a letter that stands well off still ends a word, though not a number.
+        widths = np.concatenate([[0], np.array([*WIDTHS.values(), 0])[self.letters[marks]], [0]])
+        beside = np.column_stack([before, after])
+        apart = np.abs(places[beside] - np.column_stack([first, last]))
+        usual = (widths[beside] + [WIDTHS[word[0]], WIDTHS[word[-1]]]) / 2
+        return np.asarray(is_letter[beside] & (apart < np.where(figures_at_ends(word), 1.4 * CAPITAL, usual + SPACED)))
 
 
 def presence(nodes: list[Nodes], word: str) -> Found:
