@@ -42,13 +42,13 @@ def best(bands: Floats, scores: Floats, most: int, overlap: float, *, nested: bo
     If one may be `nested` in another, overlap is a share of their union; else of the smaller.
     """
     order = np.argsort(-scores, kind="stable")[: 40 * most]
-    areas = _areas(bands)
+    sizes = areas(bands)
     kept: list[int] = []
     while len(order) and len(kept) < most:
         kept.append(first := order[0])
         order = order[1:]
         both = np.multiply(*shared(bands[order], bands[first]))
-        whole = areas[order] + areas[first] - both if nested else np.minimum(areas[order], areas[first])
+        whole = sizes[order] + sizes[first] - both if nested else np.minimum(sizes[order], sizes[first])
         order = order[both <= overlap * whole]
     return np.array(kept, int)
 
@@ -69,14 +69,14 @@ def lines(bands: Floats, scores: Floats) -> Floats:
             if (both := next((each for each in longer if each[3] - each[2] < TALLER * size), None)) is None:
                 break
             line = both
-        inside = np.multiply(*shared(bands, line)) / np.minimum(_areas(bands), _areas(line))
+        inside = np.multiply(*shared(bands, line)) / np.minimum(areas(bands), areas(line))
         bands = bands[inside < 0.3]
-        if not found or (np.multiply(*shared(np.array(found), line)) < 0.5 * _areas(line)).all():
+        if not found or (np.multiply(*shared(np.array(found), line)) < 0.5 * areas(line)).all():
             found.append(line)
     return np.array(found, np.float32).reshape(-1, 5)
 
 
-def _areas(bands: Floats) -> Floats:
+def areas(bands: Floats) -> Floats:
     return (bands[..., 1] - bands[..., 0]) * (bands[..., 3] - bands[..., 2])
 
 

@@ -185,7 +185,7 @@ def test_stored_evidence_still_matches(engine, tmp_path):
     stored = Path(__file__).parent.parent / "index" / f"{engine}-1"
     with framegrep.open(shutil.copytree(stored, tmp_path / "db")) as library:
         assert library.check() == []
-        assert [len(library.search(query)) for query in ("capitol theatre", "capital")] == [1, 0]
+        assert [len(library.search(query)) for query in ("capitol", "theatre", "capital")] == [1, 1, 0]
 
 
 def test_search_loads_no_decoder(indexed):

@@ -53,12 +53,12 @@ class CharacterSpotter:
     def survey(self, image: Image) -> list[Quad]:
         strips, support = self._scan(image, min((self._pixels / image[..., 0].size) ** 0.5, 2.2))
         kept = bands.best(strips, support, self._most, 0.55, nested=True)
-        return list(map(bands.quad, _lengthened(strips[kept], 1.5)))
+        words, lines = _lengthened(strips[kept], 1.5), _lines(strips, support)
+        phrases = [line for line in lines if (np.multiply(*bands.shared(words, line)) < 0.85 * bands.areas(line)).all()]
+        return list(map(bands.quad, [*words, *phrases]))
 
     def propose(self, image: Image) -> list[Quad]:
-        strips, support = self._scan(image, 1.6)
-        strips, support = strips[support > TRACKED], support[support > TRACKED]
-        return list(map(bands.quad, bands.lines(_lengthened(strips, 0.6), support)))
+        return list(map(bands.quad, _lines(*self._scan(image, 1.6))))
 
     def _scan(self, image: Image, scale: float) -> tuple[Floats, Floats]:
         gray = cast(Image, cv2.cvtColor(image, cv2.COLOR_BGR2GRAY))
@@ -129,6 +129,10 @@ class CharacterSpotter:
         return _Fit(
             covered / HEIGHT * quad.height / stretch**BIAS, moved, stretch, (shown, left, right), likelihoods, chain
         )
+
+
+def _lines(strips: Floats, support: Floats) -> Floats:
+    return bands.lines(_lengthened(strips[support > TRACKED], 0.6), support[support > TRACKED])
 
 
 def _lengthened(strips: Floats, heights: float) -> Floats:
