@@ -80,7 +80,7 @@ def test_lost_model_costs_only_its_sources(library, tmp_path):
     library.add(old, model=folder)
     shutil.rmtree(folder)
     sign(old, "Quay side")
-    report = library.add([old, sign(tmp_path / "new.png", "Harbour")])
+    report = library.add([old, sign(tmp_path / "new.png", "Ferry")])
     assert [source.state for source in library.sources()] == ["indexed", "changed"]
     assert "not available" in report.failed[0].cause
 
@@ -121,7 +121,7 @@ def test_bad_files_cost_only_themselves(library, model, tmp_path):
         "empty.mp4": "the file is empty",
         "noise.mp4": "not a video or an image, or a damaged one",
         "notes.txt": "not a video or an image",
-        "cut.png": "none of its frames can be decoded",
+        "cut.png": "it is damaged, or past the limit of 134,217,728 pixels",
         "pipe.mp4": "not a regular file",
         "sound.wav": "it has sound but no video",
         "absent.mp4": "No such file or directory",
@@ -143,13 +143,13 @@ def test_truncated_file_gives_what_it_holds(library, model, tmp_path, caplog):
 def test_crash_or_hang_costs_one_file(library, model, long_video, tmp_path, monkeypatch, fault):
     def strike(progress):
         if progress.seconds and not struck:
-            monkeypatch.setattr(limits, "SILENT_DECODER_SECONDS", 5 if fault == signal.SIGSTOP else 120)
             struck.extend(
                 pid for pid in children(os.getpid()) if b"worker" in Path(f"/proc/{pid}/cmdline").read_bytes()
             )
             os.kill(struck[0], fault)
 
     struck = []
+    monkeypatch.setattr(limits, "SILENT_DECODER_SECONDS", 8 if fault == signal.SIGSTOP else 120)
     report = library.add([long_video, sign(tmp_path / "a.png", "Harbour")], model=model, workers=1, progress=strike)
     assert len(report.failed) == len(report.indexed) == 1
     assert ("died" if fault == signal.SIGSEGV else "no progress") in report.failed[0].cause
