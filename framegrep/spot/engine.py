@@ -27,10 +27,21 @@ class Reading(NamedTuple):
     evidence: Evidence
 
 
+class Scout(Protocol):
+    """A much cheaper and weaker spotter. In video it goes first, and leaves the spotter only what is new or unclear."""
+
+    def propose(self, image: Image) -> list[Quad]: ...
+
+    def vouches(self, image: Image, quad: Quad) -> bool:
+        """Whether the region surely holds one whole line, so that the spotter need not propose there."""
+
+    def recognise(self, image: Image, quad: Quad, known: Evidence) -> Evidence | bool:
+        """For a region that held `known`: its evidence, if that is little changed; else whether it is other text."""
+
+
 class Spotter(Protocol):
     @property
-    def scout(self) -> Callable[[Image], list[Quad]] | None:
-        """A much cheaper and less choosy `propose`, if the engine has one. It says where to propose."""
+    def scout(self) -> Scout | None: ...
 
     @property
     def survey(self) -> Callable[[Image], list[Quad]] | None:

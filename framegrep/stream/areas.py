@@ -12,10 +12,10 @@ BAND_PIXELS, LOWEST_BAND, OVERLAP = 640 * 352, 160, 40
 # A doubtful line may read better in a tighter box, or in a looser one.
 OTHER_CUTS = Box(0, 0.1, 1, 0.9), Box(-0.02, -0.1, 1.02, 1.1)
 
+Detect = Callable[[Image], list[Quad]]
 
-def propose(
-    detect: Callable[[Image], list[Quad]], image: Image, box: Box, scale: float, band: int | None = BAND_PIXELS
-) -> list[Quad]:
+
+def propose(detect: Detect, image: Image, box: Box, scale: float, band: int | None = BAND_PIXELS) -> list[Quad]:
     """The regions in one part of an image, in the pixels of the whole, from top to bottom."""
     rows, columns = pixels(box)
     crop = image[rows, columns]

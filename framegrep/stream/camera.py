@@ -53,7 +53,7 @@ class Camera:
                 if isinstance(item, Arrival):
                     self._take(item.packet, time.monotonic() - item.came)
                 elif isinstance(item, Header):
-                    self._decoder, self._frameless, self._skipping = Decoder(item), 0, False
+                    self._decoder, self._frameless, self._skipping = Decoder(item, rough=True), 0, False
                     self._framed = time.monotonic()
                 else:
                     self._lose(item)
@@ -82,7 +82,7 @@ class Camera:
         assert self._decoder
         now = time.monotonic()
         if self._skipping and packet.key and waited < BEHIND:
-            self._decoder, self._skipping, self._framed = Decoder(self._decoder.header), False, now
+            self._decoder, self._skipping, self._framed = Decoder(self._decoder.header, rough=True), False, now
         elif waited < FAR_BEHIND or self._skipping:
             self._backlog = None
         elif self._backlog is None or now - self._backlog[1] > 0.5:

@@ -7,7 +7,7 @@ from framegrep.geometry import Box, Quad
 from framegrep.settings import Preset
 from framegrep.spot.engine import Spotter
 from framegrep.spot.imaging import Image
-from framegrep.stream.areas import around_cut, filled_out, merged, propose
+from framegrep.stream.areas import Detect, around_cut, filled_out, merged, propose
 
 # Line heights, in pixels as the detector sees them.
 WELL_SEEN = 14  # a smaller line has a poor box, and is searched for again at the next scale
@@ -16,15 +16,19 @@ HUGE = 20  # the smallest scale is only for lines that fill the frame
 
 TINY_SIDE = 160  # the long side of the picture at that scale
 SMALLEST = 10  # pixels of the picture: nothing shorter can be read
-CALL_PIXELS, SCOUT_CALL_PIXELS = 8000, 25000  # a call costs as much as this many more pixels would
+CALL_PIXELS, SCOUT_CALL_PIXELS = 8000, 45000  # a call costs as much as this many more pixels would
 MOST_GROWTHS = 3
 
+Areas = list[list[Box]]  # for each scale
 Untracked = Callable[[Quad, float], Iterable[Quad]]
 """The parts of a line that are new, allowing its ends to be that many pixels out."""
 
 
 class Finder:
-    """Collects the areas to search in one picture, then searches them from the smallest scale to the largest."""
+    """Collects the areas to search in one picture, then searches them from the smallest scale to the largest.
+
+    If the engine has a scout, that searches first, and the spotter only where the scout is not sure of what it saw.
+    """
 
     def __init__(self, spotter: Spotter, preset: Preset, shape: tuple[int, ...], view: Box) -> None:
         self._spotter, self._view = spotter, view
@@ -33,53 +37,81 @@ class Finder:
         doubled = (scale for scale in (2 * coarse, 4 * coarse) if scale < 0.8 * self._native)
         tiny, enlarged = TINY_SIDE / max(side, 4 * TINY_SIDE), min(preset.fine / side, 2.0)
         self._scales, self._level = sorted({tiny, coarse, *doubled, self._native, enlarged}), 0
-        self._areas: list[list[Box]] = [[] for _ in self._scales]
-        self._unscouted: list[list[Box]] = [[] for _ in self._scales]
-        self._insisted: list[Box] = []
+        self._areas: Areas = [[] for _ in self._scales]
+        self._unscouted: Areas = [[] for _ in self._scales] if spotter.scout else self._areas
+        self._expected: list[tuple[Quad, float | None]] = []
+        self.scouted: list[Quad] = []  # every line that the scout has seen
 
     def add(self, boxes: list[Box], budget: float, scout: bool = True) -> None:
         """At the largest scale where they come to no more pixels than the budget, and at least the coarse one."""
         area = sum(box.area for box in boxes)
         fitting = (i for i, scale in enumerate(self._scales) if scale <= self._native and area * scale**2 <= budget)
         level = max(1, max(fitting, default=1))
-        areas = self._unscouted if scout and self._spotter.scout else self._areas
+        areas = self._unscouted if scout else self._areas
         areas[level] += boxes
         # Tall areas may hold letters too large for that scale.
         areas[1] += (box for box in boxes if level > 1 and box.height * self._scales[level] > LARGE)
         if any(min(box.width, box.height) > self._view.height / 3 for box in boxes):
             areas[0] = [self._view]
 
-    def insist(self, boxes: list[Box]) -> None:
-        """Search these added areas even if the scout sees nothing there: it may not know the script."""
-        self._insisted += boxes if self._spotter.scout else ()
+    def add_around(self, quad: Quad, size: float | None = None, *, likely: bool = True) -> None:
+        """Search where a line is expected. `size` is its height, if the quad does not show that.
 
-    def add_around(self, quad: Quad, least: int = 1, size: float | None = None) -> None:
-        """Search where a line is expected. `size` is its height, if the quad does not show that."""
+        Unless it is `likely` to be there, the scout is believed if it sees nothing.
+        """
+        self._around(self._unscouted, quad, 1, size)
+        self._expected += [(quad, size)] * likely
+
+    def _around(self, areas: Areas, quad: Quad, least: int, size: float | None = None) -> None:
         size = size or quad.thickness
         seen = (i for i, scale in enumerate(self._scales) if i >= least and size * scale >= 1.3 * WELL_SEEN)
         level = next(seen, len(self._scales) - 1)
         margin = 6 / self._scales[level]
-        self._areas[level].append(quad.box.grow(size + margin, size / 2 + margin))
+        areas[level].append(quad.box.grow(size + margin, size / 2 + margin))
         if size * self._scales[0] >= HUGE:
-            self._areas[0] = [self._view]
+            areas[0] = [self._view]
 
     def look_closer(self, quad: Quad) -> None:
         """Search again at a larger scale than the one that gave this line, unless that would show no more."""
         finer, size = self._scales[self._level + 1 :], quad.thickness
         if finer and (finer[0] <= self._native or size < 2.5 * WELL_SEEN) and size * finer[0] < LARGE:
-            self.add_around(quad, least=self._level + 1)
+            self._around(self._areas, quad, self._level + 1)
 
     def __bool__(self) -> bool:
         return any(self._areas) or any(self._unscouted)
 
+    def scout(self, image: Image, untracked: Untracked) -> Iterator[Quad]:
+        """The lines that the scout vouches for. The others that it sees are left for `find`."""
+        if not (scout := self._spotter.scout):
+            return
+        doubted = []
+        for level, scale in enumerate(self._scales):
+            boxes = self._unscouted[level]
+            for box in merged(boxes, self._view, scale, SCOUT_CALL_PIXELS):
+                for quad in self._whole_lines(scout.propose, image, box, scale, untracked):
+                    if _is_speck(quad, scale) or not any(quad.box.clip(other).area for other in boxes):
+                        continue
+                    self.scouted.append(quad)
+                    if quad.thickness * scale >= WELL_SEEN and scout.vouches(image, quad):
+                        self._level = 0
+                        yield quad
+                    elif quad.thickness * scale < WELL_SEEN and level + 1 < len(self._scales):
+                        self._around(self._unscouted, quad, level + 1)
+                        doubted.append(quad)
+                    else:
+                        doubted.append(quad)
+        for quad in (part for each in doubted for part in untracked(each, each.thickness / 2)):
+            self._around(self._areas, quad, 1, max(quad.thickness, 1.3 * WELL_SEEN / self._native))
+        for quad, size in self._expected:
+            if not any(quad.overlap(other) > 0.5 for other in self.scouted):
+                self._around(self._areas, quad, 1, size)
+
     def find(self, image: Image, untracked: Untracked) -> Iterator[Quad]:
         """Areas may be added while this runs, at scales that it has not reached."""
-        if self._spotter.scout:
-            self._scout(self._spotter.scout, image, untracked)
         for level, scale in enumerate(self._scales):
             self._level = level
             for box in merged(self._areas[level], self._view, scale, CALL_PIXELS):
-                for quad in self._whole_lines(image, box, scale, untracked):
+                for quad in self._whole_lines(self._spotter.propose, image, box, scale, untracked):
                     size, length = quad.thickness, max(quad.width, quad.height)
                     if level == 0 and size * scale < HUGE:
                         continue
@@ -88,25 +120,12 @@ class Finder:
                     elif not _is_speck(quad, scale):
                         self.look_closer(quad)
 
-    def _scout(self, scout: Callable[[Image], list[Quad]], image: Image, untracked: Untracked) -> None:
-        hints = []
-        for scale, boxes in zip(self._scales, self._unscouted, strict=True):
-            for box in merged(boxes, self._view, scale, SCOUT_CALL_PIXELS):
-                for quad in propose(scout, image, filled_out(box, self._view, scale), scale):
-                    for part in untracked(quad, 4 / scale):
-                        if not _is_speck(part, scale) and any(part.box.clip(other).area for other in boxes):
-                            hints.append(part.box)
-                            self.add_around(part, size=max(part.thickness, 1.3 * WELL_SEEN / self._native))
-        for box in self._insisted:
-            if not any(box.clip(hint).area for hint in hints):
-                self.add([box], math.inf, scout=False)
-
-    def _whole_lines(self, image: Image, box: Box, scale: float, untracked: Untracked) -> list[Quad]:
+    def _whole_lines(self, detect: Detect, image: Image, box: Box, scale: float, untracked: Untracked) -> list[Quad]:
         """A line that the area cuts is searched for again in a larger one."""
         whole: list[Quad] = []
         for growths in range(MOST_GROWTHS + 1):
             box = filled_out(box, self._view, scale)
-            found = propose(self._spotter.propose, image, box, scale)
+            found = propose(detect, image, box, scale)
             grown, thinnest = None, math.inf
             for quad in (part for each in found for part in untracked(each, 3 / scale)):
                 if growths < MOST_GROWTHS and (larger := around_cut(quad, box, self._view, 4 * 2**growths)):

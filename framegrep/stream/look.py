@@ -20,6 +20,7 @@ from framegrep.stream.track import CLEAR, State, Track
 
 STILL_PIXELS, MOVING_PIXELS = 1280 * 736, 160 * 320  # the most to search at more than the coarse scale
 RETRY_SECONDS = 0.6
+ROOMY = 100  # pixels; the box of a taller line has room for other text
 RECENT = 200  # of the ended sightings, those that a new line may have replaced
 
 
@@ -45,6 +46,8 @@ class Look:
         self._earlier, self._now = pictures[:-1], pictures[-1]
         self._finder = Finder(scene.spotter, scene.preset, self._now.luma.shape, self._now.view)
         self._changed: dict[Track, Reading | None] = {}  # with what their place reads as now
+        self._replaced: set[Track] = set()  # those of them whose place surely holds other text, not read yet
+        self._retyped: set[Track] = set()  # and those whose new text surely fits their box
         self._text: list[Quad] = []  # found in this look, read or not
         self._due = [quad for time, quad in scene.postponed if last or time <= self._now.time]
         self._held = self._now.end - self._now.time > scene.preset.look  # so this may be the only frame with the text
@@ -67,7 +70,13 @@ class Look:
         finder.add(areas.sweep, 0, scout=not areas.fresh)
         finder.add(areas.moving, MOVING_PIXELS)
         finder.add(areas.still, STILL_PIXELS)
-        finder.insist(areas.bold + [box for box in self._new_edges if coverage.adjoins(box, scene.tracks)])
+        for quad in finder.scout(self._image, self._untracked) if finder else ():
+            self._admit(quad)
+        if scene.spotter.scout:  # it may not know the script
+            ends = [box for box in self._new_edges if coverage.adjoins(box, scene.tracks)]
+            unseen = [box for box in ends if not any(box.clip(quad.box).area for quad in finder.scouted)]
+            for box in unseen + (scene.gate.bold_outside(finder.scouted + self._text) if areas.bold else []):
+                finder.add([box], math.inf, scout=False)
         for quad in finder.find(self._image, self._untracked) if finder else ():
             self._admit(quad)
         # The detector can miss a thin letter added to a line.
@@ -78,8 +87,10 @@ class Look:
                     self._admit(longer, reading)
         # The detector can miss a short line that the reader has no trouble with.
         for track, reading in list(self._changed.items()):
-            if reading and track in self._changed and reading.evidence.quality >= CLEAR:
-                for quad in self._untracked(reading.quad, reading.quad.thickness):
+            legible = track in self._replaced or (reading and reading.evidence.quality >= CLEAR)
+            if legible and track in self._changed:
+                place = reading.quad if reading else track.quad
+                for quad in self._untracked(place, place.thickness):
                     self._admit(quad)
         scene.ended |= {track.number: track.sighting() for track in self._changed}
         scene.gate.searched(areas, self._text)
@@ -94,7 +105,7 @@ class Look:
             if state is State.CHANGED and track.piece:  # a ticker's words do not change, but what is behind them does
                 track.read_as(now, Reading(track.quad, track.best.evidence))
                 continue
-            reading = scene.spotter.describe(self._image, track.quad) if state is State.CHANGED else None
+            reading = self._reread(track) if state is State.CHANGED else None
             if reading and self._same(track, reading):
                 track.read_as(now, reading)
                 continue
@@ -103,8 +114,18 @@ class Look:
             self._changed[track] = reading
             if track.piece:
                 scene.lost_pieces = [*scene.lost_pieces[-3:], track]
-            if track.end <= now.time:  # else it is leaving the view
-                self._finder.add_around(track.quad_at(now.time))
+            if track.end <= now.time and track not in self._retyped:  # else it is leaving the view, or needs no search
+                self._finder.add_around(track.quad_at(now.time), likely=bool(reading) or track.moving)
+
+    def _reread(self, track: Track) -> Reading | None:
+        """Other words are not read in the box of the old ones, which they will hardly fit."""
+        spotter = self._scene.spotter
+        seen = spotter.scout.recognise(self._image, track.quad, track.best.evidence) if spotter.scout else False
+        if seen is True:
+            self._replaced.add(track)
+            return None
+        self._retyped |= {track} if seen else set()
+        return Reading(track.quad, seen) if seen else spotter.describe(self._image, track.quad)
 
     def _retry(self, track: Track) -> None:
         """A doubtful line gets a few more reads, in later frames and in boxes cut a little differently."""
@@ -119,7 +140,8 @@ class Look:
     def _known(self) -> Iterator[Quad]:
         """What the gate need not look at. Tickers see to their own next words, once there are enough of them."""
         for track in self._scene.tracks:
-            yield track.quad
+            if track.quad.thickness < max(ROOMY, self._now.view.height / 6):
+                yield track.quad
             if track.unfinished:
                 rest, enough = borders.behind(track)
                 yield rest
@@ -158,7 +180,8 @@ class Look:
             self._text.append(quad)
         doubtful = reading.evidence.quality < CLEAR if reading else quad.width > 1.5 * quad.height
         # Around a sign there is often smaller or fainter text.
-        if (doubtful and not (wait or whole)) or (reading and self._fresh and track.moving):
+        sign = reading and self._fresh and track.moving and quad.width > 1.5 * quad.height
+        if (doubtful and not (wait or whole)) or sign:
             self._finder.look_closer(quad)
         if reading and whole:
             trimmed = scene.matcher.trim(reading.evidence, *whole)

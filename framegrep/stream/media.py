@@ -23,6 +23,7 @@ from framegrep.stream.fields import Deinterlacer, Timed
 from framegrep.stream.inputs import is_url
 from framegrep.stream.plan import TRIED_KEYS, Key, Plan
 from framegrep.stream.remote import RemoteFile
+from framegrep.stream.shortcuts import ROUGH, Skipper
 
 # FFmpeg renders text files as video, and follows playlists to other files and hosts.
 NOT_MEDIA = {"tty", "bin", "xbin", "idf", "adf", "concat", "hls", "dash", "imf"}
@@ -37,9 +38,9 @@ _TAGGED_LENGTH = re.compile(r"(\d{1,5}):(\d\d):(\d\d)\.\d+")  # Matroska's, for 
 
 
 class Media:
-    def __init__(self, location: str, threads: int = 1) -> None:
-        """One thread suits indexing, which has a worker for each core."""
-        self._location, self._threads = location, threads
+    def __init__(self, location: str, threads: int = 1, *, rough: bool = False) -> None:
+        """One thread suits indexing, which has a worker for each core. So do `rough` frames, without repeats."""
+        self._location, self._threads, self._rough = location, threads, rough
         self.damage: str | None = None
         self.pixel_aspect = Fraction(1)
 
@@ -153,15 +154,15 @@ class Media:
             seconds, usual, due = float(base), 1 / frame_rate(stream), 0.0
             reordered = container.format.name == "avi" and not plan.keys
             fields = Deinterlacer()
-            reached, may_skip = -math.inf, decoder.name == "h264" and bool(plan.keys)
+            skipper = Skipper(decoder, start, self._rough) if decoder.name == "h264" and plan.keys else None
+            if self._rough and skipper:
+                decoder.options = {**decoder.options, **ROUGH}
             for packet in itertools.chain(packets, [None]):
                 if packet is not None and packet.pts is not None:
                     shift = clock.advance(packet.pts, packet.dts, packet.duration or 0)
                     packet.pts += shift
-                    if may_skip:  # a frame that is over by `start` is needed only if others lean on it
-                        shown = packet.pts * seconds - plan.origin
-                        decoder.skip_frame = "NONREF" if shown < reached else "DEFAULT"
-                        reached = shown if reached < shown <= start else reached
+                    if skipper:
+                        skipper.before(packet.pts * seconds - plan.origin, packet.size)
                 try:
                     frames = decoder.decode(packet)
                 except av.FFmpegError:

@@ -11,6 +11,7 @@ from framegrep.index.records import MICROS
 from framegrep.stream.fields import Deinterlacer, Timed
 from framegrep.stream.media import as_fraction
 from framegrep.stream.picture import Orientation
+from framegrep.stream.shortcuts import ROUGH
 
 
 class Header(NamedTuple):
@@ -32,13 +33,15 @@ class Packet(NamedTuple):
 
 
 class Decoder:
-    def __init__(self, header: Header, threads: int = 1) -> None:
+    def __init__(self, header: Header, threads: int = 1, *, rough: bool = False) -> None:
         self.header = header
         context = av.CodecContext.create(av.Codec(header.codec, "r"))
         assert isinstance(context, av.VideoCodecContext)
         context.extradata, (context.width, context.height) = header.extradata or None, header.size
         context.options, context.thread_count = {"max_pixels": str(limits.PICTURE_PIXELS)}, threads
         context.thread_type = "AUTO"
+        if rough and context.name == "h264":
+            context.options = {**context.options, **ROUGH}
         self._context, self._step, self._last = context, header.step, 0.0
         self._fields = Deinterlacer()
 

@@ -64,7 +64,7 @@ def run(job: jobs.Job, send: Send) -> None:
 def _read(job: jobs.Read, send: Send, alive: Callable[[float], None]) -> None:
     location, plan, (model, preset, regions, ignore), spans = job
     spotter, matcher, effort = load_spotter(model, preset), models.load_matcher(model.kind), PRESETS[preset]
-    media, first = Media(location), min(spans)
+    media, first = Media(location, rough=True), min(spans)
     frames = pictures(media, plan, spans[first][0], regions, ignore, alive)
     picture = next(frames, None)
     if picture is None and first == 0:

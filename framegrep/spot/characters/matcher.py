@@ -110,7 +110,8 @@ class Spelled:
         left = np.maximum(first - owner * APART - int(WIDTHS[self.text[0]] / 2), 0)
         right = last - owner * APART + int(WIDTHS[self.text[-1]] / 2)
         opens = detections.opens(self.text, first, last)
-        return Spots(owner, left, right, score, odds - OPEN_ODDS * opens.any(axis=1) * (self._rank == "rsp"), opens)
+        odds = np.asarray(odds - OPEN_ODDS * opens.any(axis=1) * (self._rank == "rsp"), np.float32)
+        return Spots(owner, left, right, score, odds, opens)
 
 
 def _is_number(word: str) -> bool:

@@ -13,6 +13,7 @@ from framegrep.spot.neural.network import Network
 MEAN = np.array([0.485, 0.456, 0.406], np.float32)[:, None, None] * 255
 SCALE = 1 / (np.array([0.229, 0.224, 0.225], np.float32)[:, None, None] * 255)
 MOST_STRETCH = 1.3
+LONE = 0.6  # the least mean score of what can only be one letter, as a leaf or a wheel may seem
 END_MARGIN = 0.14  # line heights: a small map tends to lose a thin letter at either end
 
 
@@ -33,7 +34,7 @@ class Detector:
         batch = np.array([cv2.split(padded)], np.float32)
         batch -= MEAN
         batch *= SCALE
-        scores = self._network(batch)[0][0, 0]
+        scores = self._network(batch)[0, 0]
         step = batch.shape[2] // scores.shape[0]
         if step > 1:  # a small map gives coarse boxes
             scores = cv2.resize(scores, None, fx=step, fy=step, interpolation=cv2.INTER_LINEAR)
@@ -46,7 +47,7 @@ class Detector:
                 continue
             shape = np.zeros((h, w), np.uint8)
             cv2.fillPoly(shape, [contour], 1, offset=(-x, -y))
-            if cv2.mean(scores[y : y + h, x : x + w], shape)[0] >= self._least_mean:
+            if cv2.mean(scores[y : y + h, x : x + w], shape)[0] >= max(self._least_mean, LONE * (w < 2 * h < 4 * w)):
                 quads.append(self._grown(cv2.minAreaRect(contour), step > 1).scale(*factors))
         return quads
 

@@ -25,6 +25,11 @@ def pack(text: str, unsure: Iterable[int], centres: Sequence[float], quality: fl
     return Evidence(msgpack.packb([text, sorted(unsure)]), layout, round(quality, 3))
 
 
+def retyped(evidence: Evidence, text: str) -> Evidence:
+    """With as many other characters in the same places, none of them unsure."""
+    return evidence._replace(content=msgpack.packb([text, []]))
+
+
 def unpack(content: bytes) -> tuple[str, list[int]]:
     text, unsure = msgpack.unpackb(content)
     return text, unsure

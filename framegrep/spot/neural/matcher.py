@@ -10,6 +10,9 @@ from framegrep.spot.folding import DECIMAL
 from framegrep.spot.neural import grams, line
 from framegrep.spot.neural.queries import Exact, Pattern, Phrase, folded
 
+# Two readings of a long line that each doubt a quarter of it agree no better than this.
+BLUR_LETTERS, BLUR_LIKENESS = 12, 0.6
+
 
 class LineMatcher:
     def prepare(self, question: Question) -> Query:
@@ -35,12 +38,14 @@ class LineMatcher:
         return line.trim(evidence, left, right)
 
     def same(self, content: bytes, other: bytes) -> bool:
-        """They may differ in a few characters that either reading doubts, but never in a number."""
+        """They may differ in a few characters that either reading doubts, but not in a number unless both are blurs."""
         a, b = folded(content), folded(other)
         if a.key == b.key:
             return [gap == DECIMAL for gap in a.gaps] == [gap == DECIMAL for gap in b.gaps]
         if not (a.unsure or b.unsure):
             return False
+        if all(len(each.key) >= BLUR_LETTERS and 4 * len(each.unsure) > len(each.key) for each in (a, b)):
+            return SequenceMatcher(None, a.key, b.key, autojunk=False).ratio() >= BLUR_LIKENESS
         differing = 0
         for kind, a0, a1, b0, b1 in SequenceMatcher(None, a.key, b.key, autojunk=False).get_opcodes():
             if kind == "equal":

@@ -13,7 +13,7 @@ from framegrep.geometry import Quad
 from framegrep.spot.arrays import Floats
 from framegrep.spot.imaging import Image, resize, straighten
 from framegrep.spot.neural import folder
-from framegrep.spot.neural.network import Network, best_class
+from framegrep.spot.neural.network import Network
 
 # In pixels of input.
 WIDEST = 16384  # a longer line is squeezed
@@ -28,13 +28,14 @@ class Character(NamedTuple):
 
 class Reader:
     def __init__(self, model: Path) -> None:
-        self._network = Network(model / folder.READER, best_class)
+        self._network = Network(model / folder.READER)
         self._alphabet = folder.alphabet(model)
         self._gray = self._network.shape[1] == 1
         self._height = self._network.shape[2] or 48
 
-    def __call__(self, image: Image, quad: Quad) -> list[Character]:
-        line = self._cut(image, quad)
+    def __call__(self, image: Image, quad: Quad, steps: float = WIDEST) -> list[Character]:
+        """The line is squeezed if it would take more than about that many `steps` of 8 pixels."""
+        line = self._cut(image, quad, 8 * steps)
         planes = [cv2.cvtColor(line, cv2.COLOR_BGR2GRAY)] if self._gray else cv2.split(line)
         batch = np.array([planes], np.float32) / np.float32(127.5) - np.float32(1)
         confidences, classes = self._steps(batch)
@@ -49,7 +50,7 @@ class Reader:
             for char in self._alphabet[classes[start]]
         ]
 
-    def _steps(self, batch: Floats) -> tuple[Floats, NDArray[np.int32]]:
+    def _steps(self, batch: Floats) -> tuple[Floats, NDArray[np.intp]]:
         """The best class at each step along the line, with its probability."""
         width = batch.shape[3]
         count, size = _windows(width)
@@ -64,12 +65,13 @@ class Reader:
             classes = np.concatenate([classes[: at - shared], more[at:]])
         return confidences, classes
 
-    def _run(self, batch: Floats) -> tuple[Floats, NDArray[np.int32]]:
-        confidences, classes = self._network(np.ascontiguousarray(batch))
-        return confidences.flatten(), classes.flatten()
+    def _run(self, batch: Floats) -> tuple[Floats, NDArray[np.intp]]:
+        probabilities = self._network(np.ascontiguousarray(batch))[0]
+        classes = probabilities.argmax(axis=1)
+        return probabilities[np.arange(len(classes)), classes], classes
 
-    def _cut(self, image: Image, quad: Quad) -> Image:
-        natural = min(max(quad.width / quad.height * self._height, 32), WIDEST)
+    def _cut(self, image: Image, quad: Quad, widest: float) -> Image:
+        natural = max(min(quad.width / quad.height * self._height, widest, WIDEST), 32)
         count, size = _windows(natural)
         width = count * (size - OVERLAP) + OVERLAP
         # Large text is cut out large and then shrunk, because a warp only samples.
@@ -79,7 +81,7 @@ class Reader:
 
 
 def _windows(width: float) -> tuple[int, int]:
-    """How many, and how wide. A line is stretched to one of a few widths; squeezing would lose doubled letters."""
+    """How many, and how wide. A line is stretched to one of a few widths."""
     count = max(math.ceil((width - OVERLAP) / (WINDOW - OVERLAP)), 1)
     size = (width - OVERLAP) / count + OVERLAP
     step = max(16, 2 ** int(math.log2(size)) // 8)

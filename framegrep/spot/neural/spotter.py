@@ -11,8 +11,8 @@ from framegrep.spot.imaging import Image
 from framegrep.spot.neural import folder, line
 from framegrep.spot.neural.detector import Detector
 from framegrep.spot.neural.reader import Character, Reader
+from framegrep.spot.neural.scout import NeuralScout
 
-SCOUT_SCORES = 0.5, 0.67  # each false hint costs a run of the large detector
 UNSURE = 0.8  # below this confidence a character may be another, or none
 CLEAR = 0.95  # a reading of this quality is not tried the other way round
 # Wheels, windows and fence posts read as one or two characters, so short readings must be surer.
@@ -27,9 +27,8 @@ class NeuralSpotter:
 
     def __init__(self, model: Path) -> None:
         self._detector, self._reader = Detector(model), Reader(model)
-        # The built-in detector takes a tenth of the time of a large one, and knows well where there is no text.
         size, builtin_size = ((each / folder.DETECTOR).stat().st_size for each in (model, folder.BUILTIN))
-        self.scout = Detector(folder.BUILTIN, SCOUT_SCORES) if size > 4 * builtin_size else None
+        self.scout = NeuralScout(self._reader) if size > 4 * builtin_size else None
 
     def propose(self, image: Image) -> list[Quad]:
         return self._detector(image)
@@ -37,7 +36,7 @@ class NeuralSpotter:
     def describe(self, image: Image, quad: Quad) -> Reading | None:
         best, best_weight = None, 0.0
         for turned in _directions(quad):
-            characters = _tidied(self._reader(image, turned))
+            characters = _tidied(self.scout.read(image, turned) if self.scout else self._reader(image, turned))
             confidences = [char.confidence for char in characters if char.text.isalnum()]
             if len(confidences) < (1 if turned is quad else 2):  # nobody sets one letter on its side
                 continue
