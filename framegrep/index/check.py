@@ -95,12 +95,14 @@ def _derived(txn: Transaction) -> Iterator[Row]:
     for key, number in txn.links.items():
         yield Row("backlinks", other := key[:NUMBER] + number, key[NUMBER:])
         if (data := txn.sightings.get(key) or b"") and (second := sightings.get(txn, other)):
-            for gram, weight in matcher.seam_grams(txn.entries[data[:NUMBER]], second.evidence.content).items():
-                yield Row("seams", data[:NUMBER], postings.posting(weight, gram.encode()))
+            entry = data[:NUMBER]
+            notes = list(postings.seam_notes(matcher.seam_grams(txn.entries[entry], second.evidence.content)))
+            if not postings.seam_postings(entry, notes) <= postings.seam_postings(entry, txn.seams.values(entry)):
+                yield from (Row("seams", entry, note) for note in notes)
     for entry, content in txn.entries.items():
-        yield Row("entry_ids", digest_key(content), entry)
+        yield Row("entry_ids", postings.id_row(txn, content)[0], entry)
         rows = [Row("postings", g.encode(), postings.posting(w, entry)) for g, w in matcher.grams(content).items()]
-        rows += (Row("postings", seam[1:], seam[:1] + entry) for seam in txn.seams.values(entry))
+        rows += (Row("postings", *row) for row in postings.seam_postings(entry, txn.seams.values(entry)))
         yield from rows if txn.unfiled.get(entry) is None else (row for row in rows if row.is_in(txn))
     for key, reel in reels.every(txn):
         grams = reels.grams(matcher, reel).items()
@@ -118,13 +120,13 @@ def _is_founded(txn: Transaction, row: Row) -> bool:
         case "seams":
             return txn.entries.get(key) is not None
         case "entry_ids":
-            return digest_key(txn.entries.get(value) or b"") == key
+            return digest_key(txn.entries.get(value) or b"").startswith(key)
         case "reel_postings":
             return txn.reels.get(value[1:]) is not None
     if (content := txn.entries.get(value[1:])) is None:
         return False
     weight = catalog.matcher(txn).grams(content).get(key.decode(errors="replace"))
-    return txn.seams.has(value[1:], value[:1] + key) or (
+    return (key, value) in postings.seam_postings(value[1:], txn.seams.values(value[1:])) or (
         weight is not None and postings.posting(weight, value[1:]) == value
     )
 

@@ -89,9 +89,10 @@ class Table:
         pairs: list[tuple[bytes, bytes]] = self._txn.cursor(db=self._db).getmulti(keys, dupdata=several)
         return pairs
 
-    def packed(self, key: bytes, width: int) -> bytes:
+    def packed(self, key: bytes, width: int) -> memoryview:
         """The values of a key in a table of that fixed width, each after the key, read a page at a time."""
-        return bytes(self._txn.cursor(db=self._db).getmulti([key], dupdata=True, dupfixed_bytes=width, keyfixed=True))
+        cursor = self._txn.cursor(db=self._db)
+        return memoryview(cursor.getmulti([key], dupdata=True, dupfixed_bytes=width, keyfixed=True))
 
     def count(self, key: bytes) -> int:
         cursor = self._txn.cursor(db=self._db)

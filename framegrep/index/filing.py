@@ -41,11 +41,12 @@ def _batches(txn: Transaction, entries: dict[bytes, bytes]) -> Iterator[Postings
         surest = postings.posting(1, entry)
         for gram, weight in matcher.grams(txn.entries[entry]).items():
             by_gram[gram.encode()].append(surest if weight == 1 else postings.posting(weight, entry))
-    for entry, seam in txn.seams.many(entries):
-        by_gram[seam[1:]].append(seam[:1] + entry)
+    for entry, note in txn.seams.many(entries):
+        for key, value in postings.seam_postings(entry, [note]):
+            by_gram[key].append(value)
     batch: Postings = []
     for key in sorted(by_gram):
-        batch += [(key, value) for value in sorted(by_gram[key])]
+        batch += [(key, value) for value in sorted(set(by_gram[key]))]
         if len(batch) >= PER_TRANSACTION:
             yield batch
             batch = []

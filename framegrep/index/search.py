@@ -9,6 +9,7 @@ from itertools import groupby
 
 from framegrep.index import catalog, finds, sightings, walk
 from framegrep.index.appearances import MOVING_BLINK, Appearance, Find, appearances
+from framegrep.index.candidates import Candidates
 from framegrep.index.database import Transaction
 from framegrep.index.live import LOOK_BACK
 from framegrep.index.records import run_of
@@ -43,7 +44,7 @@ class _Search:
             stretches = walk.lazily(txn, self._runs, query, lookups, limit, self._only)
             self._merge_first(stretches, cache(lambda entry: query.match([sightings.content(txn, entry)])), limit)
         else:
-            chosen = None if lookups is None else sorted(sightings.candidates(txn, lookups))
+            chosen = None if lookups is None else sorted(Candidates(txn).of(lookups))
             contents = sightings.contents(txn) if chosen is None else ((e, sightings.content(txn, e)) for e in chosen)
             close, loose = query.rank(contents)
             for run, pairs in walk.of_entries(txn, self._runs, close, self._only):

@@ -11,7 +11,7 @@ from framegrep.index import catalog, postings, readings, records, reels
 from framegrep.index.database import DAMAGED, Database, Transaction
 from framegrep.index.records import NUMBER, Run, key_number, number_key, sighting_key
 from framegrep.sighting import Sighting
-from framegrep.spot.engine import Lookup, Matcher
+from framegrep.spot.engine import Matcher
 
 Pair = tuple[bytes, bytes]  # an entry, and the key of one of its sightings
 BATCH = 200  # sightings deleted in one transaction: other writers wait for it
@@ -51,21 +51,6 @@ def content(txn: Transaction, entry: bytes) -> bytes:
 def contents(txn: Transaction) -> Iterator[tuple[bytes, bytes]]:
     yield from txn.entries.items()
     yield from ((key, tick.content) for _, reel in reels.every(txn) for key, tick in reel.ticks.items())
-
-
-def candidates(txn: Transaction, lookups: Sequence[Lookup]) -> set[bytes]:
-    """The entries that satisfy any lookup, and perhaps some that do not."""
-    found = postings.candidates(txn.postings, lookups)
-    found.update(entry for entry, _ in txn.unfiled.items())
-    for reel in postings.candidates(txn.reel_postings, lookups, 2 * NUMBER) if len(txn.reels) else ():
-        found.update(reels.get(txn, reel).ticks)
-    return found
-
-
-def estimate(txn: Transaction, lookups: Sequence[Lookup]) -> int:
-    """How many postings it takes to find the candidates."""
-    reeled = postings.estimate(txn.reel_postings, lookups) if len(txn.reels) else 0
-    return postings.estimate(txn.postings, lookups) + len(txn.unfiled) + reels.BLOCK * reeled
 
 
 def occurrences(txn: Transaction, entries: Iterable[bytes]) -> list[Pair]:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from framegrep.index import catalog, finds, gaps, live, readings, records, sightings
 from framegrep.index.appearances import Appearance, Find, grouped
+from framegrep.index.candidates import Candidates
 from framegrep.index.database import Transaction
 from framegrep.index.records import Run, key_number, sighting_key
 from framegrep.index.sightings import Stored
@@ -90,7 +91,7 @@ def replay(txn: Transaction, question: Question, after: int, shown: Callable[[st
     }
     lookups, filed = query.lookups(), None
     if lookups is not None and sum(run.sightings - first for run, first, _ in missed.values()) > MOST_SCANNED:
-        filed = sorted(key for _, key in sightings.occurrences(txn, sightings.candidates(txn, lookups)))
+        filed = sorted(key for _, key in sightings.occurrences(txn, Candidates(txn).of(lookups)))
     for number, (run, first, tail) in missed.items():
         start, end = sighting_key(number, first), sighting_key(number + 1, 0)
         later = (key for _, key in sightings.pairs(txn, number, first))

@@ -12,6 +12,7 @@ from itertools import chain, islice
 from operator import itemgetter
 
 from framegrep.index import sightings
+from framegrep.index.candidates import Candidates
 from framegrep.index.database import Transaction
 from framegrep.index.records import NUMBER, key_number, number_key
 from framegrep.index.scope import Runs
@@ -19,7 +20,7 @@ from framegrep.index.sightings import Pair
 from framegrep.spot.engine import THRESHOLD, Lookup, Query
 
 # What each costs, against looking for a sighting among the candidates.
-TRYING, READING_POSTING, FOLLOWING_POSTING = 10, 0.4, 5
+TRYING, READING_POSTING, FOLLOWING_POSTING = 10, 0.1, 5
 STRIDE = 256
 FEW_RUNS = 8  # up to this many, each is looked up under an entry instead of filtering all its occurrences
 
@@ -51,7 +52,8 @@ def lazily(
 ) -> Iterator[Stretch]:
     """For a search that hopes to stop after `wanted` hits. Without lookups, every line is tried."""
     may_match = cache(lambda entry: query.may_beat(sightings.content(txn, entry), THRESHOLD - 0.001))
-    size = math.inf if lookups is None else sightings.estimate(txn, lookups)
+    candidates = Candidates(txn)
+    size = math.inf if lookups is None else candidates.estimate(lookups)
     total, passed, reached = wanted * len(txn.sightings), 0, ("", b"")
     chosen: set[bytes] | None = None
     for run, pairs in chain([(0, [])], _in_order(txn, runs)):
@@ -60,7 +62,7 @@ def lazily(
             yield run, [pair for pair in pairs if (chosen is None or pair[0] in chosen) and may_match(pair[0])]
         # As many as have been passed, or as it should take if all the candidates match.
         if chosen is None and lookups and max(passed, total / max(size, 1)) * TRYING > READING_POSTING * size:
-            size = len(chosen := sightings.candidates(txn, lookups))
+            size = len(chosen := candidates.of(lookups))
         if chosen is not None and max(passed, total / max(size, 1)) > FOLLOWING_POSTING * size:
             break
     else:

@@ -84,6 +84,7 @@ class Lookup(NamedTuple):
     clauses: Sequence[Sequence[str]]
     need: int | None = None
     depth: int | None = None  # read only this many of each gram's postings, the heaviest first
+    then: Callable[[], Sequence[Lookup] | None] | None = None  # these reach the region that must follow
 
 
 Part = tuple[int, int]

@@ -21,6 +21,7 @@ IDEOGRAPHS = "\u2e80-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"  # and kana
 _IDEOGRAPH = re.compile(f"[{IDEOGRAPHS}]")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\ufe00-\ufe0f]")
 _NUMBER = re.compile(r"\d+(?:[.,．]\d+)+")
+_PIECE = re.compile("([0-9A-LN-Za-ln-z]+)|(.)", re.DOTALL)  # a run of characters that fold to one each, or another
 _VOICING = "\u3099\u309a"  # part of the kana before them
 
 
@@ -62,11 +63,11 @@ def _separators(text: str) -> dict[int, str]:
 
 
 def fold(text: str, unsure: Collection[int] = ()) -> Folded:
-    plain, gaps, origin = "", "", []
+    plain, gaps, origin = "", "", list[int]()
     separators, gap = _separators(text), BREAK
-    for index, char in enumerate(text):
-        letters = _fold_character(char)
-        if not letters:
+    for piece in _PIECE.finditer(text):
+        index, (run, char) = piece.start(), piece.groups()
+        if not (letters := run.lower() if run else _fold_character(char)):
             if unicodedata.category(char) not in ("Mn", "Cf"):  # a loose accent or a soft hyphen parts no words
                 gap = separators.get(index, BREAK)
             continue
@@ -75,8 +76,8 @@ def fold(text: str, unsure: Collection[int] = ()) -> Folded:
         elif gap == JOINED and (is_ideographic(letters[0]) or is_ideographic(plain[-1])):
             gap = FREE
         plain += letters
-        gaps += gap + INSIDE * (len(letters) - 1)
-        origin += [index] * len(letters)
+        gaps += gap + (JOINED if run else INSIDE) * (len(letters) - 1)
+        origin += range(index, piece.end()) if run else [index] * len(letters)
         gap = JOINED
     doubted = frozenset(position for position, index in enumerate(origin) if index in unsure) if unsure else ()
     return Folded(text, plain, plain.translate(LOOK_ALIKES), gaps + BREAK, origin, doubted)

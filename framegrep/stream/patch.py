@@ -15,6 +15,7 @@ from framegrep.spot.imaging import Image, straighten
 CORE = Box(0, 0.12, 1, 0.88)  # above and below this there is only background
 HEIGHT = 28  # taller lines are compared at this height
 WINDOW = 0.6  # line heights: about one character, so that a change of one counts in full
+LONGEST_SOUGHT = 12  # line heights: the middle of a longer line is enough to follow it by
 WEAK = 0.3  # edges weaker than this share of the line's strongest are taken for background
 
 
@@ -70,6 +71,8 @@ class Patch:
         """The offset within `reach` pixels of the guess where that part fits best, and how well, up to 1."""
         rows, columns = self._template.shape
         x0, x1 = int(part.x0 * columns), max(math.ceil(part.x1 * columns), 1)
+        spare = max(x1 - x0 - LONGEST_SOUGHT * rows, 0) // 2
+        x0, x1 = x0 + spare, x1 - spare
         y0, y1 = int(part.y0 * rows), max(math.ceil(part.y1 * rows), 1)
         margin = math.ceil(reach * rows / self._core.height) + 1
         around = Box((x0 - margin) / columns, (y0 - margin) / rows, (x1 + margin) / columns, (y1 + margin) / rows)

@@ -22,7 +22,7 @@ from framegrep.stream import jobs
 ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     # glibc would hand each frame-sized block back to the kernel, and fault it in again for the next frame.
-    "MALLOC_MMAP_THRESHOLD_": str(2_200_000),
+    "MALLOC_MMAP_THRESHOLD_": str(2_900_000),
     "MALLOC_TRIM_THRESHOLD_": str(12_000_000),
     "MALLOC_ARENA_MAX": "1",
 }

@@ -1,6 +1,7 @@
 import itertools
 import random
 import tempfile
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 
 import framegrep
 from framegrep import Box
-from framegrep.index import search, walk
+from framegrep.index import candidates, search, walk
 from framegrep.index.database import Table
 from framegrep.sighting import Motion
 from framegrep.spot.engine import Question
@@ -130,6 +131,10 @@ def test_index_returns_what_a_scan_would(lines, random):
                     scanned = search.search(txn, question, search.Scope(), scan=True)
                     assert search.search(txn, question, search.Scope()) == scanned
                     assert search.search(txn, question, search.Scope(limit=2)) == scanned[:2]
+                    with mock.patch.multiple(
+                        candidates, FEW=0, LOADING_NUMPY=0, REST_ENTRIES=100
+                    ):  # as in a large index
+                        assert search.search(txn, question, search.Scope()) == scanned
 
 
 TEXTS = st.lists(st.sampled_from([*PIECES, "ab", "ab", "Ab", "8", "-", "_"]), min_size=1, max_size=5).map("".join)

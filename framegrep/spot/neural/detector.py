@@ -1,6 +1,7 @@
 """Finding lines of text with a segmentation network."""
 
 from pathlib import Path
+from typing import cast
 
 import cv2
 import numpy as np
@@ -10,8 +11,7 @@ from framegrep.spot.imaging import Image, resize, standard_side
 from framegrep.spot.neural import folder
 from framegrep.spot.neural.network import Network
 
-MEAN = np.array([0.485, 0.456, 0.406], np.float32)[:, None, None] * 255
-SCALE = 1 / (np.array([0.229, 0.224, 0.225], np.float32)[:, None, None] * 255)
+MEAN, DEVIATION = ([255 * each for each in shares] for shares in ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)))
 MOST_STRETCH = 1.3
 LONE = 0.6  # the least mean score of what can only be one letter, as a leaf or a wheel may seem
 END_MARGIN = 0.14  # line heights: a small map tends to lose a thin letter at either end
@@ -20,7 +20,7 @@ END_MARGIN = 0.14  # line heights: a small map tends to lose a thin letter at ei
 class Detector:
     def __init__(self, model: Path, least_scores: tuple[float, float] | None = None) -> None:
         """`least_scores`, of a pixel and of a line on average, replace those of the folder."""
-        self._network = Network(model / folder.DETECTOR)
+        self._network = Network(model / folder.DETECTOR, MEAN, DEVIATION)
         self._least_pixel, self._least_mean, self._growth = folder.thresholds(model)
         if least_scores:
             self._least_pixel, self._least_mean = least_scores
@@ -31,11 +31,8 @@ class Detector:
         factors = image.shape[1] / width, image.shape[0] / height
         below, beside = standard_side(image.shape[0]) - height, standard_side(image.shape[1]) - width
         padded = cv2.copyMakeBorder(resize(image, width, height), 0, below, 0, beside, cv2.BORDER_REPLICATE)
-        batch = np.array([cv2.split(padded)], np.float32)
-        batch -= MEAN
-        batch *= SCALE
-        scores = self._network(batch)[0, 0]
-        step = batch.shape[2] // scores.shape[0]
+        scores = self._network(cast(Image, padded))[0]
+        step = len(padded) // len(scores)
         if step > 1:  # a small map gives coarse boxes
             scores = cv2.resize(scores, None, fx=step, fy=step, interpolation=cv2.INTER_LINEAR)
         scores = scores[:height, :width]

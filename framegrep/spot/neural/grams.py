@@ -6,6 +6,7 @@ gram of the query is certain to lead to it.
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 from framegrep.spot.engine import Lookup
 from framegrep.spot.folding import Folded, is_ideographic, join
@@ -31,11 +32,14 @@ def _windows(key: str, line: Folded, start: int) -> Iterator[tuple[str, int]]:
 
 def _is_pair(key: str) -> bool:
     """Two ideographs are a word, and rare enough to look up."""
-    return len(key) == 2 and any(map(is_ideographic, key))
+    return len(key) == 2 and not key.isascii() and any(map(is_ideographic, key))
 
 
 def of_line(line: Folded) -> set[str]:
-    return {gram for start in range(len(line.key)) for gram, _ in _windows(line.key, line, start)}
+    key = line.key
+    special = range(len(key) * bool(line.unsure or not key.isascii()))
+    plain = {key[start : start + SIZE] for start in range(len(key) - SIZE + 1)}
+    return plain.union(gram for start in special for gram, _ in _windows(key, line, start))
 
 
 def of_seam(line: Folded, following: Folded) -> set[str]:
@@ -54,10 +58,17 @@ def lookups(key: str, forgiving: bool) -> list[Lookup] | None:
         return [Lookup([[key]]), Lookup([[SEAM + key]])] if _is_pair(key) else None
     clauses = [_clause(key[start : start + SIZE], forgiving) for start in range(len(key) - SIZE + 1)]
     # After a first line that gives one letter, the second may end before the gram does.
-    found = [Lookup(clauses), Lookup([[SEAM + gram for gram in clauses[0] + _clause(key[:2] + END, forgiving)]])]
+    first = [SEAM + gram for gram in clauses[0] + _clause(key[:2] + END, forgiving)]
+    found = [Lookup(clauses), Lookup([first], then=partial(_rest, key[1:], forgiving))]
     for index, clause in enumerate(clauses):
-        found.append(Lookup([[SEAM + gram for gram in clause], *clauses[max(index - 4, 0) : index]]))
+        rest = partial(_rest, key[index + 2 :], forgiving)
+        found.append(Lookup([[SEAM + gram for gram in clause], *clauses[max(index - 4, 0) : index]], then=rest))
     return found
+
+
+def _rest(key: str, forgiving: bool) -> list[Lookup] | None:
+    """For what is left of the query after its first line."""
+    return [each._replace(then=None) for each in lookups(key, forgiving) or ()] if len(key) >= SIZE else None
 
 
 def loose_lookup(key: str, edits: int) -> Lookup:

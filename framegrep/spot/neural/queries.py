@@ -24,6 +24,9 @@ def folded(content: bytes) -> Folded:
     return fold(*line.unpack(content))
 
 
+_compiled = lru_cache(maxsize=64)(re.compile)  # quicker to ask than its own cache
+
+
 def _matches(found: Iterable[tuple[float, int, int]], lines: Sequence[Folded]) -> list[Match]:
     """From scores and spans of the joined text: the best that do not overlap and that touch every line."""
     offsets = [0, *accumulate(len(each.text) + 1 for each in lines)]
@@ -106,10 +109,12 @@ class Phrase(_OneByOne):
         if not text.isascii() or (unsure and alignment.allowance(self._query)) or len(self._query.key) > LONGEST_SIEVED:
             return True
         sieve = next((sieve for best_else, sieve in self._sieves if score >= best_else), None)
-        return sieve is None or sieve.search(text.lower().replace("m", "mM").translate(LOOK_ALIKES)) is not None
+        return (
+            sieve is None or _compiled(sieve).search(text.lower().replace("m", "mM").translate(LOOK_ALIKES)) is not None
+        )
 
     @cached_property
-    def _sieves(self) -> list[tuple[float, re.Pattern[str]]]:
+    def _sieves(self) -> list[tuple[float, str]]:
         """The best score of any other match, and a pattern: for a whole word, for either end of one, and anywhere."""
         first, *others = map(re.escape, self._query.key)
         breaks = [gap in (BREAK, FREE) for gap in self._query.gaps[1:-1]]
@@ -122,7 +127,7 @@ class Phrase(_OneByOne):
         starts, inside, ends = f"(?<![a-z0-9].){rest(True for _ in others)}", rest(breaks), "(?![a-z0-9])"
         patterns = (f"{first}(?:{each})" for each in (starts + ends, f"{starts}|{inside}{ends}", f"{starts}|{inside}"))
         scores = *(round(1 - alignment.open_cost(count), 3) for count in (1, 2)), LOOSE
-        return list(zip(scores, map(re.compile, patterns), strict=True))
+        return list(zip(scores, patterns, strict=True))
 
 
 class Exact(_OneByOne):

@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -15,6 +15,7 @@ from framegrep.spot.imaging import Image, resize, straighten
 from framegrep.spot.neural import folder
 from framegrep.spot.neural.network import Network
 
+HALF = (127.5,) * 3
 # In pixels of input.
 WIDEST = 16384  # a longer line is squeezed
 WINDOW, OVERLAP = 896, 96  # memory grows with the width, so a longer line is read in overlapping windows
@@ -28,17 +29,15 @@ class Character(NamedTuple):
 
 class Reader:
     def __init__(self, model: Path) -> None:
-        self._network = Network(model / folder.READER)
+        self._network = Network(model / folder.READER, HALF, HALF)
         self._alphabet = folder.alphabet(model)
-        self._gray = self._network.shape[1] == 1
-        self._height = self._network.shape[2] or 48
+        self._height = self._network.height or 48
 
     def __call__(self, image: Image, quad: Quad, steps: float = WIDEST) -> list[Character]:
         """The line is squeezed if it would take more than about that many `steps` of 8 pixels."""
         line = self._cut(image, quad, 8 * steps)
-        planes = [cv2.cvtColor(line, cv2.COLOR_BGR2GRAY)] if self._gray else cv2.split(line)
-        batch = np.array([planes], np.float32) / np.float32(127.5) - np.float32(1)
-        confidences, classes = self._steps(batch)
+        gray = self._network.channels == 1
+        confidences, classes = self._steps(cast(Image, cv2.cvtColor(line, cv2.COLOR_BGR2GRAY)) if gray else line)
         if classes.max() >= len(self._alphabet):
             raise ModelError(f"the reader has more classes than its {folder.READER_SETTINGS} lists")
         starts = np.flatnonzero(np.diff(classes, prepend=-1))
@@ -50,14 +49,14 @@ class Reader:
             for char in self._alphabet[classes[start]]
         ]
 
-    def _steps(self, batch: Floats) -> tuple[Floats, NDArray[np.intp]]:
+    def _steps(self, line: Image) -> tuple[Floats, NDArray[np.intp]]:
         """The best class at each step along the line, with its probability."""
-        width = batch.shape[3]
+        width = line.shape[1]
         count, size = _windows(width)
-        confidences, classes = self._run(batch[..., :size])
+        confidences, classes = self._run(line[:, :size])
         shared = OVERLAP * len(classes) // size
         for start in (number * (size - OVERLAP) for number in range(1, count)):
-            more_confidences, more = self._run(batch[..., start : start + size])
+            more_confidences, more = self._run(line[:, start : start + size])
             # Change over near the middle, at a step where both windows see a blank, so that no letter is doubled.
             blank = (classes[-shared:] == 0) & (more[:shared] == 0)
             at = int(np.argmin(np.abs(np.arange(shared) - shared // 2) + shared / 3 * ~blank))
@@ -65,8 +64,8 @@ class Reader:
             classes = np.concatenate([classes[: at - shared], more[at:]])
         return confidences, classes
 
-    def _run(self, batch: Floats) -> tuple[Floats, NDArray[np.intp]]:
-        probabilities = self._network(np.ascontiguousarray(batch))[0]
+    def _run(self, line: Image) -> tuple[Floats, NDArray[np.intp]]:
+        probabilities = self._network(line)
         classes = probabilities.argmax(axis=1)
         return probabilities[np.arange(len(classes)), classes], classes
 
