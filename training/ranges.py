@@ -68,11 +68,12 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("model", type=model_folder)
     parser.add_argument("ranges", type=Path)
     parser.add_argument("--scenes", type=int, default=100, help="for Latin, and as many for the other scripts")
+    parser.add_argument("--latin", action="store_true", help="draw no Chinese or Japanese")
     materials.add_arguments(parser)
     arguments = parser.parse_args(argv)
     with errors(parser):
         foreign = "".join(each for each in folder.alphabet(arguments.model) if each > "\u3040")[::FOREIGN]
-        alphabets = map(Alphabet, filter(None, (LATIN, foreign)))
+        alphabets = map(Alphabet, filter(None, (LATIN, foreign * (not arguments.latin))))
         drawn = [scene for each in alphabets for scene in scenes(Materials(arguments, each), arguments.scenes)]
         crops = (crop / 127.5 - 1 for scene in drawn for crop in lines(scene))
         wholes = ((scene.image - np.array(detector.MEAN)) / detector.DEVIATION for scene in drawn)

@@ -1,9 +1,9 @@
 """Deciding where to run the detector: where strong edges have appeared outside the lines that are being tracked.
 
-Upright strokes make horizontal gradients, so only those are used, of every other row. Edges that hold still between two
-looks are likely to be a caption, and are searched at once. Moving ones are searched at every other look. Traffic and
-foliage have moving edges for ever, so each place learns how busy it was when a search there found nothing, and must
-then get busier than that to be searched again. A slow sweep of all that changed catches what is faint or lost.
+Upright strokes make horizontal gradients, so only those are used. Edges that hold still between two looks are likely
+to be a caption, and are searched at once. Moving ones are searched at every other look. Traffic and foliage have
+moving edges for ever, so each place learns how busy it was when a search there found nothing, and must then get
+busier than that to be searched again. A slow sweep of all that changed catches what is faint or lost among them.
 """
 
 from collections.abc import Iterable
@@ -45,10 +45,10 @@ class Gate:
         self._preset = preset
         self._shrink = -(-max(shape) // LARGEST)
         self._step = CELL * self._shrink
-        self._size = shape[1] // self._shrink, -(-shape[0] // (2 * self._shrink))
-        rows, columns = -(-self._size[1] // (CELL // 2)), -(-self._size[0] // CELL)
+        self._size = shape[1] // self._shrink, shape[0] // self._shrink
+        rows, columns = (-(-side // CELL) for side in self._size[::-1])
         self._edges: Image | None = None
-        self._searched = np.zeros((rows * CELL // 2, columns * CELL), np.uint8)  # the edges that still searches saw
+        self._searched = np.zeros((rows * CELL, columns * CELL), np.uint8)  # the edges that still searches have seen
         self._still, self._moving = _Habit(rows, columns, reach=2), _Habit(rows, columns, reach=6)
         self._thumbnail = self._swept = np.zeros((rows, columns), np.uint8)
         self._faint = np.zeros((rows, columns), np.int32)
@@ -59,7 +59,7 @@ class Gate:
 
     def areas(self, luma: Image, time: float, tracked: Iterable[Quad], *, held: bool, last: bool) -> Areas:
         """`held` says that this frame is shown for a whole look, `last` that there will be no other."""
-        luma = resize(luma[::2], *self._size)
+        luma = resize(luma, *self._size)
         self._looks += 1
         unchanged = self._luma is not None and cv2.norm(luma, self._luma, cv2.NORM_INF) < NOISE / 2
         self._calm = self._calm + 1 if unchanged else 0
@@ -68,7 +68,7 @@ class Gate:
         edges = np.zeros_like(self._searched)
         if self._size[0] > 2:
             cv2.absdiff(luma[:, 2:], luma[:, :-2], edges[: self._size[1], 1 : self._size[0] - 1])
-        thumbnail = self._cells(luma)
+        thumbnail = resize(luma, *self._swept.shape[::-1])
         before, cut = self._edges, self._edges is None or _is_cut(self._thumbnail, thumbnail)
         self._luma, self._edges, self._thumbnail, self._changed_at = luma, edges, thumbnail, time
         # In a flurry of cuts, only some get the full search.
@@ -111,19 +111,15 @@ class Gate:
         """A line has left this place, so its edges are new if they show again."""
         cv2.fillConvexPoly(self._searched, self._corners(quad), 0)
 
-    def _cells(self, image: Image) -> Image:
-        rows, columns = self._swept.shape
-        return resize(resize(image, 2 * columns, rows), columns, rows)
-
     def _corners(self, quad: Quad) -> NDArray[np.int32]:
-        return np.asarray(np.rint(np.array(quad) / (self._shrink, 2 * self._shrink)), np.int32)
+        return np.asarray(np.rint(np.array(quad) / self._shrink), np.int32)
 
     def _strength(self, edges: Image, known: Image, tracked: list[NDArray[np.int32]]) -> Floats:
         """For each cell, how much stronger the edges around it are than the known ones."""
         new = _less(cast(Image, cv2.subtract(edges, known)), NOISE)
         for corners in tracked:
             cv2.fillConvexPoly(new, corners, 0)
-        cells = self._cells(new).astype(np.float32)
+        cells = resize(new, *self._swept.shape[::-1]).astype(np.float32)
         return cast(Floats, cv2.blur(cells, (5, 2)))  # a word fills several cells, a post or a corner only one
 
     def _sweep(self, time: float, cut: bool, last: bool) -> list[Box]:
@@ -142,7 +138,7 @@ class Gate:
             gated = areas.still + areas.moving
             useful = any(not any(box.holds(quad.centre) for box in gated) for quad in text)
             self._idle_sweeps = 0 if useful else self._idle_sweeps + 1
-        for part in (pixels(box._replace(y0=box.y0 / 2, y1=box.y1 / 2), self._shrink) for box in areas.still):
+        for part in (pixels(box, self._shrink) for box in areas.still):
             np.maximum(self._searched[part], self._edges[part], out=self._searched[part])
         cells = [pixels(quad.box.grow(quad.thickness / 2, quad.thickness / 2), self._step) for quad in text]
         self._still.learn([pixels(box, self._step) for box in areas.still], cells)

@@ -47,7 +47,6 @@ class Look:
         self._finder = Finder(scene.spotter, scene.preset, self._now.luma.shape, self._now.view)
         self._changed: dict[Track, Reading | None] = {}  # with what their place reads as now
         self._replaced: set[Track] = set()  # those of them whose place surely holds other text, not read yet
-        self._retyped: set[Track] = set()  # and those whose new text surely fits their box
         self._text: list[Quad] = []  # found in this look, read or not
         self._due = [quad for time, quad in scene.postponed if last or time <= self._now.time]
         self._held = self._now.end - self._now.time > scene.preset.look  # so this may be the only frame with the text
@@ -96,7 +95,7 @@ class Look:
         scene.gate.searched(areas, self._text)
 
     def _follow(self) -> None:
-        scene, now = self._scene, self._now
+        scene, now, retyped = self._scene, self._now, []
         for track in list(scene.tracks):
             state = track.follow(self._pictures)
             if state is State.KEPT:
@@ -105,7 +104,7 @@ class Look:
             if state is State.CHANGED and track.piece:  # a ticker's words do not change, but what is behind them does
                 track.read_as(now, Reading(track.quad, track.best.evidence))
                 continue
-            reading = self._reread(track) if state is State.CHANGED else None
+            reading, fits = self._reread(track) if state is State.CHANGED else (None, False)
             if reading and self._same(track, reading):
                 track.read_as(now, reading)
                 continue
@@ -114,18 +113,21 @@ class Look:
             self._changed[track] = reading
             if track.piece:
                 scene.lost_pieces = [*scene.lost_pieces[-3:], track]
-            if track.end <= now.time and track not in self._retyped:  # else it is leaving the view, or needs no search
+            if reading and fits:
+                retyped.append(reading)
+            elif track.end <= now.time:  # else it is leaving the view
                 self._finder.add_around(track.quad_at(now.time), likely=bool(reading) or track.moving)
+        for reading in retyped:
+            self._admit(reading.quad, reading)
 
-    def _reread(self, track: Track) -> Reading | None:
-        """Other words are not read in the box of the old ones, which they will hardly fit."""
+    def _reread(self, track: Track) -> tuple[Reading | None, bool]:
+        """And whether the reading surely fits its box. Other words are not read there, since they hardly will."""
         spotter = self._scene.spotter
         seen = spotter.scout.recognise(self._image, track.quad, track.best.evidence) if spotter.scout else False
         if seen is True:
             self._replaced.add(track)
-            return None
-        self._retyped |= {track} if seen else set()
-        return Reading(track.quad, seen) if seen else spotter.describe(self._image, track.quad)
+            return None, False
+        return (Reading(track.quad, seen), True) if seen else (spotter.describe(self._image, track.quad), False)
 
     def _retry(self, track: Track) -> None:
         """A doubtful line gets a few more reads, in later frames and in boxes cut a little differently."""

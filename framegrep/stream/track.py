@@ -6,14 +6,11 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from framegrep.geometry import UNIT, Box, Point, Quad
 from framegrep.sighting import Motion, Sighting, share_in_view
-from framegrep.spot.arrays import Floats
 from framegrep.spot.engine import Reading
-from framegrep.spot.imaging import pixels
 from framegrep.stream.patch import Patch
 from framegrep.stream.picture import Picture
 
@@ -67,8 +64,11 @@ class Track:
             step, _ = self._walk(self._step, earlier[-1:])
             if step.picture is not picture:
                 # One frame gives the speed too roughly, and takes a slow line for a still one.
-                step, _ = self._walk(step, earlier[-4:-1][::-1])
-                self._step = Step(picture, STILL, self._velocity(self._step, step))
+                far, _ = self._walk(step, earlier[-4:-1][::-1])
+                # Words that a line shares with the one that it replaces may jump once, which is no motion.
+                moves = sorted((math.hypot(*step.offset), math.dist(step.offset, far.offset)))
+                jumped = far is not step and moves[0] < 0.2 and moves[1] > 2
+                self._step = Step(picture, STILL, STILL if jumped else self._velocity(self._step, far))
 
     @property
     def quad(self) -> Quad:
@@ -147,7 +147,7 @@ class Track:
         last, now = self._step, pictures[-1]
         limit = np.maximum(CHANGED_MOVING if self.moving else CHANGED, 1.25 * self._noise)
         self._noise = self._noise * (0.97 if self.moving else 0.8)
-        if not self.moving and self._stands(now, limit):
+        if not self.moving and (self._patch.compare(now.luma, last.offset).change <= limit).all():
             return self._keep(Step(now, last.offset, STILL))
         since = [picture for picture in pictures if picture.time > last.picture.time]
         step, hidden = self._walk(last, since, stride=len(since) if self.moving else 1)
@@ -174,11 +174,6 @@ class Track:
             return State.CHANGED
         self._step = Step(now, last.offset, last.velocity)
         return State.CHANGED if self._patch.locate(now.luma, last.offset, 0, UNIT)[1] >= ALIKE else State.GONE
-
-    def _stands(self, now: Picture, limit: Floats) -> bool:
-        part = pixels(self.quad.box)
-        untouched = cv2.norm(now.luma[part], self.picture.luma[part], cv2.NORM_INF) == 0  # which is quicker to tell
-        return untouched or bool((self._patch.compare(now.luma, self._step.offset).change <= limit).all())
 
     def _keep(self, step: Step) -> State:
         self._step, self.end = step, step.picture.end

@@ -131,9 +131,8 @@ def test_index_returns_what_a_scan_would(lines, random):
                     scanned = search.search(txn, question, search.Scope(), scan=True)
                     assert search.search(txn, question, search.Scope()) == scanned
                     assert search.search(txn, question, search.Scope(limit=2)) == scanned[:2]
-                    with mock.patch.multiple(
-                        candidates, FEW=0, LOADING_NUMPY=0, REST_ENTRIES=100
-                    ):  # as in a large index
+                    # The ways that a large index takes.
+                    with mock.patch.multiple(candidates, FEW=0, LOADING_NUMPY=0, REST_ENTRIES=100):
                         assert search.search(txn, question, search.Scope()) == scanned
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import framegrep
 from framegrep import Box
-from framegrep.index import alerts, database, filing, records, standing
+from framegrep.index import alerts, database, filing, postings, records, standing
 from framegrep.marks import Marks
 from framegrep.sighting import Motion
 from framegrep.stream.plan import Key, Plan
@@ -154,6 +154,36 @@ def test_format_2_opens(tmp_path):
             (watch,), (alert,) = alerts.watches(txn), alerts.latest(txn, 9, lambda _: True)
             assert (watch.query, alerts.undelivered(txn, watch.id).id) == (alert["query"], alert["id"])
             assert len(list(standing.replay(txn, watch.question, 0, lambda _: True))) == 1
+
+
+def test_format_3_opens(tmp_path):
+    """A file with a date and timecode, whose clock is on a reel."""
+    with framegrep.open(shutil.copytree(Path(__file__).parent / "format-3", tmp_path / "db")) as library:
+        assert library.check() == []
+        (phrase,), (tick,) = library.search("north gate closed"), library.search("10:01:07")
+        assert (phrase.start, phrase.date, phrase.timecode) == (2, "2026-03-14T10:00:02.000+00:00", "10:00:02:00")
+        assert (tick.start, tick.end) == (67, 68)
+        library.remove("/videos/a.mp4")
+        assert not any(sizes(library).values())
+
+
+@pytest.mark.parametrize("name", ["format-1", "format-2"])
+def test_older_rows_are_shared_and_removed(tmp_path, name):
+    with framegrep.open(shutil.copytree(Path(__file__).parent / name, tmp_path / "db")) as library:
+        (source,), entries = library.sources(), sizes(library)["entries"]
+        store(library, "b", [seen(library.sightings(source.name)[-1].text)])
+        assert sizes(library)["entries"] == entries
+        library.remove([source.name, "b"], purge=True)
+        assert [sizes(library)[table] for table in ("entries", "entry_ids", "postings", "seams")] == [0] * 4
+
+
+def test_texts_whose_short_digests_collide_stay_apart(library, monkeypatch):
+    monkeypatch.setattr(postings, "DIGEST", 1)
+    for name in "ab":
+        store(library, name, [seen(f"item {n}", n / 50, n / 50 + 0.01) for n in range(300)])
+    assert (sizes(library)["entries"], len(library.search("item 123"))) == (300, 2)
+    library.remove(["a", "b"])
+    assert sizes(library)["entry_ids"] == 0
 
 
 NAMES = st.text(st.characters(exclude_categories=["Cs"]) | st.just("\udcff"))

@@ -49,17 +49,20 @@ def test_any_angle_and_size(scenes, name, kind):
     assert hit.quad.width == pytest.approx(text.face.getlength(text.words), rel=0.25)
 
 
-def test_chinese(library, ppocr, tmp_path):
+def write_chinese(image):
     strokes = [  # of 中山王, since no font for them is sure to be here
         [(5, 25, 75, 25), (5, 55, 75, 55), (5, 25, 5, 58), (75, 25, 75, 58), (40, 0, 40, 85)],
         [(8, 25, 8, 78), (40, 3, 40, 78), (72, 25, 72, 82), (8, 78, 72, 78)],
         [(6, 8, 74, 8), (12, 42, 68, 42), (2, 80, 78, 80), (40, 8, 40, 80)],
     ]
-    image = plain(480, 200)(0)
     for place, character in enumerate(strokes):
         for x0, y0, x1, y1 in character:
             cv2.line(image, (90 + 100 * place + x0, 55 + y0), (90 + 100 * place + x1, 55 + y1), WHITE, 7)
-    cv2.imwrite(tmp_path / "sign.png", image)
+    return image
+
+
+def test_chinese(library, ppocr, tmp_path):
+    cv2.imwrite(tmp_path / "sign.png", write_chinese(plain(480, 200)(0)))
     library.add(tmp_path / "sign.png", model=ppocr)
     assert [hit.text for hit in library.search("中山")] == ["中山王"]
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from footage.render import write_video
+from footage.render import Text, film, plain, write_video
 from framegrep.stream.frames import File, frame_at
 from framegrep.stream.media import Media
 from framegrep.stream.picture import pictures
@@ -149,3 +149,13 @@ def test_playback_begins_with_the_earliest_stream(tmp_path):
             container.mux(video.encode(frame))
     media = Media(str(tmp_path / "late-video.mkv"))
     assert [picture.time for picture in pictures(media, media.plan())] == [0.5, 0.6]
+
+
+@pytest.mark.parametrize("between", ["3", "16"])
+def test_rough_frames_leave_out_repeats_and_no_change(tmp_path, between):
+    texts = [Text(str(n), 30 * n, 40, n * 0.84 + 0.2, n * 0.92 + 0.6, size=14) for n in range(9)]
+    path = write_video(tmp_path / "a.mp4", film(texts, plain(320, 160), 9), bf=between, b_strategy="0")
+    media = Media(str(path), rough=True)
+    times = {time for time, _, _ in media.frames(media.plan(), 0, lambda _: None)}
+    assert len(times) < 0.8 * 9 * 25
+    assert {round(time, 2) for text in texts for time in (text.start, text.end)} <= times

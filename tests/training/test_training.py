@@ -10,7 +10,8 @@ pytest.importorskip("torch")
 import numpy as np
 import torch
 
-from training import evaluate, export, stages, train
+from framegrep.spot.neural import integers
+from training import evaluate, export, ranges, stages, train
 from training.alphabet import Alphabet
 from training.exported import Exported, exported_alphabet
 from training.labelled import read_photos
@@ -105,3 +106,10 @@ def test_recipe_of_a_paper_makes_all_the_arrays_that_ship(engine, tmp_path, font
     with np.load(weights) as made, np.load(shipped.WEIGHTS) as old:
         assert {name: made[name].shape for name in made} == {name: old[name].shape for name in old}
         assert not any(np.array_equal(made[name], old[name]) for name in made if made[name].size > 100)
+
+
+def test_ranges_are_measured_for_the_layers_that_ship(ppocr, font_folder, tmp_path):
+    ranges.main([ppocr, str(tmp_path / "ranges.npz"), "--scenes", "3", "--fonts", str(font_folder), "--latin"])
+    with np.load(tmp_path / "ranges.npz") as made, np.load(integers.RANGES) as old:
+        assert {name: made[name].shape for name in made} == {name: old[name].shape for name in old}
+        assert all((made[name][0] < made[name][1]).all() for name in made)

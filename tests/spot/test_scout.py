@@ -1,0 +1,71 @@
+"""PP-OCR, with the built-in model as its scout and its convolutions on integers."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import framegrep
+from footage.render import Text, film, landscape, picture, plain, write_video
+from framegrep import Box
+from framegrep.spot.neural import integers
+from framegrep.spot.neural.detector import Detector
+from framegrep.spot.neural.reader import Reader
+from tests.spot.test_neural import write_chinese
+
+WHITE, BLACK = (255, 255, 255), (0, 0, 0)
+VALUES = "9.58", "9.53", "9.83", "98.3", "108.3", "108.8"
+SCENES = {
+    "captions": [
+        Text("The million dollar bill is still missing", 20, 280, 0.44, 1.4, size=26),
+        Text("The million dollar mill is still missing", 20, 280, 1.4, 2.4, size=26),
+        Text("Ferries resume", 20, 280, 2.4, 3, size=26),
+        Text("Go", 60, 280, 3, 3.52, size=26),
+    ],
+    "numbers": [
+        Text(f"Lap time {value}", 40, 40, round(0.6 * n, 1), round(0.6 * (n + 1), 1), plate=BLACK)
+        for n, value in enumerate(VALUES)
+    ],
+    "within": [Text("T O W", 20, 20, 0, 4, size=220), Text("Serial 4821", 30, 36, 1.2, 2, size=14, plate=BLACK)],
+}
+
+
+@pytest.fixture(scope="module")
+def indexed(tmp_path_factory, ppocr):
+    folder = tmp_path_factory.mktemp("scouted")
+    for name, texts in SCENES.items():
+        write_video(folder / f"{name}.mp4", film(texts, landscape(640, 360), 4))
+    images = list(film([Text("Station", 400, 60, 0.8, 1.6, size=60)], plain(640, 200), 2))
+    for image in images[20:40]:
+        write_chinese(image)
+    write_video(folder / "mixed.mp4", images)
+    with framegrep.open(folder / ".db") as library:
+        assert not library.add(folder, model=ppocr).failed
+        yield library, folder
+
+
+@pytest.mark.parametrize("name", SCENES)
+def test_each_text_is_found_to_the_frame(indexed, name):
+    library, folder = indexed
+    for text in SCENES[name]:
+        hits = library.search(text.words, source=folder / f"{name}.mp4", word=True)
+        assert [(hit.start, hit.end) for hit in hits] == [(text.start, text.end)], text.words
+
+
+def test_a_script_that_the_scout_does_not_know_is_read_beside_one_that_it_does(indexed):
+    for words in ("中山王", "Station"):
+        assert [(hit.start, hit.end) for hit in indexed[0].search(words)] == [(0.8, 1.6)]
+
+
+def test_integers_read_and_detect_as_floats_do(ppocr, monkeypatch, tmp_path):
+    text = Text("Gate 38: filling, été", 20, 40, size=30)
+    image, line = picture([text], landscape(352, 160)), Box(*text.box(text.words, 0)).grow(6, 6).quad
+    results = []
+    for _ in range(2):
+        results.append((Reader(Path(ppocr))(image, line), Detector(Path(ppocr))(image)))
+        np.savez(tmp_path / "none.npz")
+        monkeypatch.setattr(integers, "RANGES", tmp_path / "none.npz")
+    (read, found), (exact_read, exact_found) = results
+    assert [char.text for char in read] == [char.text for char in exact_read]
+    assert read != exact_read, "the shipped ranges do not belong to this model"
+    assert [quad.box for quad in found] == [pytest.approx(quad.box, abs=3) for quad in exact_found]
