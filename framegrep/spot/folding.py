@@ -22,6 +22,7 @@ _IDEOGRAPH = re.compile(f"[{IDEOGRAPHS}]")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\ufe00-\ufe0f]")
 _NUMBER = re.compile(r"\d+(?:[.,．]\d+)+")
 _PIECE = re.compile("([0-9A-LN-Za-ln-z]+)|(.)", re.DOTALL)  # a run of characters that fold to one each, or another
+_MINUS = str.maketrans("−–—－＋", "----+")
 _VOICING = "\u3099\u309a"  # part of the kana before them
 
 
@@ -81,6 +82,23 @@ def fold(text: str, unsure: Collection[int] = ()) -> Folded:
         gap = JOINED
     doubted = frozenset(position for position, index in enumerate(origin) if index in unsure) if unsure else ()
     return Folded(text, plain, plain.translate(LOOK_ALIKES), gaps + BREAK, origin, doubted)
+
+
+def same_figures(a: Folded, b: Folded) -> bool:
+    """For two texts with one key. A mark that one reading lacks may have been missed, unless it is a decimal point."""
+    if [gap == DECIMAL for gap in a.gaps] != [gap == DECIMAL for gap in b.gaps]:
+        return False
+    (signs, parts), (other_signs, other_parts) = map(_marks, (a, b))
+    moved = len(parts) == len(other_parts) and parts != other_parts  # 10-9 and 1-09
+    return not moved and all(other_signs.get(at, sign) == sign for at, sign in signs.items())
+
+
+def _marks(text: Folded) -> tuple[dict[int, str], list[int]]:
+    """The signs and currencies before its numbers, by position, and the positions where digits are parted."""
+    firsts = [at for at, char in enumerate(text.plain) if char.isdigit() and text.gaps[at] == BREAK]
+    before = {at: text.text[: text.origin[at]][-1:].translate(_MINUS) for at in firsts}
+    signs = {at: char for at, char in before.items() if char and (char in "+-" or unicodedata.category(char) == "Sc")}
+    return signs, [at for at in firsts if at and text.plain[at - 1].isdigit()]
 
 
 def join(lines: Sequence[Folded]) -> Folded:

@@ -46,6 +46,7 @@ class Cluster(Pool):
             self._downloads.add(job.path)
         if not isinstance(job, jobs.Survey | jobs.Read) or job.location in self._downloads:
             return await super().run(job, receive)
+        self._check()
         future = self._client.submit(answer, _Sealed(job), pure=False)
         done, loop = asyncio.Event(), asyncio.get_running_loop()
 
@@ -55,7 +56,10 @@ class Cluster(Pool):
 
         try:
             future.add_done_callback(wake)
-            await done.wait()
+            while not done.is_set():
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(done.wait(), 1)
+                self._check()
             messages = await asyncio.to_thread(future.result)
         except self._lost as error:
             raise SourceError(f"the cluster gave up on it ({type(error).__name__})") from None
@@ -68,6 +72,11 @@ class Cluster(Pool):
                 raise message
             if isinstance(handling := receive(message), Awaitable):
                 await handling
+
+    def _check(self) -> None:
+        """Without its scheduler a client may never hear of a task again."""
+        if self._client.status != "running":
+            raise OptionError("--cluster: the scheduler was lost. Once it is back, the same command goes on from there")
 
     def disconnect(self) -> None:
         self._client.close()

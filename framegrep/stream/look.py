@@ -116,7 +116,8 @@ class Look:
             if reading and fits:
                 retyped.append(reading)
             elif track.end <= now.time:  # else it is leaving the view
-                self._finder.add_around(track.quad_at(now.time), likely=bool(reading) or track.moving)
+                likely = bool(reading) or track.moving or track.is_covered(now)
+                self._finder.add_around(track.quad_at(now.time), likely=likely)
         for reading in retyped:
             self._admit(reading.quad, reading)
 

@@ -46,10 +46,17 @@ class Patch:
         return np.asarray(np.convolve(np.abs(edges).sum(axis=0, dtype=np.float32), self._window, "valid"))
 
     def compare(self, luma: Image, offset: Point) -> Comparison:
-        edges = self._strong(_gradients(straighten(luma, self._core.shift(offset), self._width, self._height)))
+        edges = self._edges_in(luma, offset)
         both, difference = self._energy + self._windows(edges), self._windows(edges - self._edges)
         left = (both.sum() - difference.sum()) / max(2 * self._energy.sum(), 1)
         return Comparison(difference / np.maximum(both, np.float32(2 * self._typical)), float(left))
+
+    def ink(self, luma: Image, offset: Point) -> float:
+        """How many strong edges of any kind are in its place, as a share of its own."""
+        return float(self._windows(self._edges_in(luma, offset)).sum() / max(self._energy.sum(), 1))
+
+    def _edges_in(self, luma: Image, offset: Point) -> NDArray[np.int16]:
+        return self._strong(_gradients(straighten(luma, self._core.shift(offset), self._width, self._height)))
 
     def visible(self, offset: Point, view: Box) -> Box | None:
         """The part in view, in fractions; None if that is too little to recognise."""

@@ -17,6 +17,7 @@ from framegrep.stream.picture import Picture
 CHANGED = 0.13  # in its worst window; a 3 that becomes an 8 is the least that must count
 CHANGED_MOVING = 0.3  # motion blurs and resamples
 ABSENT = 0.25  # of its edges left
+INKED = 0.1  # of as many edges
 FOUND = 0.55  # the least fit that is still the same line
 ALIKE = 0.3  # the least fit at which it is worth reading the same place again
 CLEAR = 0.9  # two readings of this quality that differ are of different text
@@ -102,6 +103,10 @@ class Track:
     def was_in(self, picture: Picture, part: Box) -> bool:
         """Whether that part of it was where its present speed would put it."""
         return self._patch.locate(picture.luma, self._step.guess(picture.time), self.quad.height / 2, part)[1] >= FOUND
+
+    def is_covered(self, picture: Picture) -> bool:
+        """Whether something as sharp as text has taken its place."""
+        return self._patch.ink(picture.luma, self._step.offset) > INKED
 
     def consider(self, picture: Picture, reading: Reading) -> None:
         """Of all the readings of this text, the clearest is kept."""

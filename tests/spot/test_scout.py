@@ -15,6 +15,7 @@ from tests.spot.test_neural import write_chinese
 
 WHITE, BLACK = (255, 255, 255), (0, 0, 0)
 VALUES = "9.58", "9.53", "9.83", "98.3", "108.3", "108.8"
+MARKED = "Score 10-9", "Score 1-10", "Rate +1.25", "Rate -1.35", "Rate +1.35", "Odds 11/2", "Odds 1/14"
 SCENES = {
     "captions": [
         Text("The million dollar bill is still missing", 20, 280, 0.44, 1.4, size=26),
@@ -35,6 +36,8 @@ def indexed(tmp_path_factory, ppocr):
     folder = tmp_path_factory.mktemp("scouted")
     for name, texts in SCENES.items():
         write_video(folder / f"{name}.mp4", film(texts, landscape(640, 360), 4))
+    marked = [Text(words, 40, 40, 0.6 * n, 0.6 * (n + 1), plate=BLACK) for n, words in enumerate(MARKED)]
+    write_video(folder / "marked.mp4", film(marked, plain(320, 160), 4.2))
     images = list(film([Text("Station", 400, 60, 0.8, 1.6, size=60)], plain(640, 200), 2))
     for image in images[20:40]:
         write_chinese(image)
@@ -50,6 +53,20 @@ def test_each_text_is_found_to_the_frame(indexed, name):
     for text in SCENES[name]:
         hits = library.search(text.words, source=folder / f"{name}.mp4", word=True)
         assert [(hit.start, hit.end) for hit in hits] == [(text.start, text.end)], text.words
+
+
+def test_signs_and_separators_change_with_the_digits(indexed):
+    library, folder = indexed
+    assert tuple(line.text for line in library.sightings(folder / "marked.mp4")) == MARKED
+
+
+def test_strokes_that_only_the_large_model_sees_replace_a_caption(library, ppocr, tmp_path):
+    images = list(film([Text("Welcome home", 100, 60, 0, 1, size=30)], plain(480, 160), 2))
+    for image in images[25:]:  # 一二三
+        for x0, x1, y in (0, 30, 15), (38, 58, 6), (33, 63, 26), (70, 94, 2), (72, 92, 15), (66, 97, 28):
+            image[68 + y : 71 + y, 130 + x0 : 130 + x1] = WHITE
+    library.add(write_video(tmp_path / "a.mp4", images), model=ppocr)
+    assert [(hit.start, hit.end) for hit in library.search("二三")] == [(1, 2)]
 
 
 def test_a_script_that_the_scout_does_not_know_is_read_beside_one_that_it_does(indexed):

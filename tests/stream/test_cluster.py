@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
+import framegrep
 from footage.render import Text, film, plain, write_video
 from harness.cameras import free_port
 from harness.killing import everything
@@ -23,8 +24,8 @@ WORKER = "-m", "distributed.cli.dask_worker", "--host=127.0.0.1", "--dashboard-a
 
 
 @contextmanager
-def process(*arguments):
-    with subprocess.Popen([sys.executable, *map(str, arguments)], stderr=subprocess.DEVNULL) as started:
+def process(*arguments, stderr=subprocess.DEVNULL):
+    with subprocess.Popen([sys.executable, *map(str, arguments)], stderr=stderr) as started:
         try:
             yield started
         finally:
@@ -38,7 +39,7 @@ def test_hits_equal_a_local_runs_although_a_worker_is_killed(library, run, model
     run("index", video, "--model", model, "--db", tmp_path / "local")
     address, killed = f"tcp://127.0.0.1:{(port := free_port())}", []
     with ExitStack() as stack:
-        stack.enter_context(process("-c", SCHEDULER, port))
+        scheduler = stack.enter_context(process("-c", SCHEDULER, port))
         options = "--no-nanny", f"--local-directory={tmp_path}"
         workers = [stack.enter_context(process(*WORKER, *options, address)) for _ in range(2)]
         client = stack.enter_context(distributed.Client(address, timeout=60))
@@ -51,6 +52,28 @@ def test_hits_equal_a_local_runs_although_a_worker_is_killed(library, run, model
 
         report = library.add([video, bad], model=model, cluster=address, progress=kill_one)
         until(lambda: len(client.nthreads()) == 1)
+        client.close()
+        # Without its scheduler, a run ends with one message and keeps what it has.
+        with framegrep.open(tmp_path / "cut") as cut:
+            command = (
+                "-m",
+                "framegrep",
+                "index",
+                video,
+                "--model",
+                model,
+                "--cluster",
+                address,
+                "--db",
+                tmp_path / "cut",
+            )
+            with process(*command, stderr=subprocess.PIPE) as indexer:
+                until(cut.sources)
+                until(lambda: cut.sources()[0].progress)
+                scheduler.kill()
+                said = indexer.communicate(timeout=30)[1].decode()
+            assert (indexer.returncode, cut.sources()[0].state) == (2, "partial")
+            assert "scheduler was lost" in said and "Traceback" not in said, said
     assert killed[0] < 0.5
     assert (report.indexed, [failure.name for failure in report.failed]) == ([str(video)], [str(bad)])
     assert everything(tmp_path / "db") == everything(tmp_path / "local")

@@ -6,7 +6,7 @@ from framegrep.errors import QueryError
 from framegrep.geometry import Box
 from framegrep.sighting import Evidence
 from framegrep.spot.engine import Part, Query, Question
-from framegrep.spot.folding import DECIMAL
+from framegrep.spot.folding import same_figures
 from framegrep.spot.neural import grams, line
 from framegrep.spot.neural.queries import Exact, Pattern, Phrase, folded
 
@@ -41,7 +41,7 @@ class LineMatcher:
         """They may differ in a few characters that either reading doubts, but not in a number unless both are blurs."""
         a, b = folded(content), folded(other)
         if a.key == b.key:
-            return [gap == DECIMAL for gap in a.gaps] == [gap == DECIMAL for gap in b.gaps]
+            return same_figures(a, b)
         if not (a.unsure or b.unsure):
             return False
         if all(len(each.key) >= BLUR_LETTERS and 4 * len(each.unsure) > len(each.key) for each in (a, b)):

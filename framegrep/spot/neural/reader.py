@@ -79,6 +79,17 @@ class Reader:
         return resize(line, width, self._height)
 
 
+def tidied(characters: list[Character]) -> list[Character]:
+    """With single plain spaces, and none at the ends."""
+    kept: list[Character] = []
+    for char in characters:
+        if not char.text.isspace():
+            kept.append(char)
+        elif kept and kept[-1].text != " ":
+            kept.append(char._replace(text=" "))
+    return kept[:-1] if kept and kept[-1].text == " " else kept
+
+
 def _windows(width: float) -> tuple[int, int]:
     """How many, and how wide. A line is stretched to one of a few widths."""
     count = max(math.ceil((width - OVERLAP) / (WINDOW - OVERLAP)), 1)

@@ -10,7 +10,7 @@ from framegrep.spot.folding import fold
 from framegrep.spot.imaging import Image
 from framegrep.spot.neural import folder, line
 from framegrep.spot.neural.detector import Detector
-from framegrep.spot.neural.reader import Character, Reader
+from framegrep.spot.neural.reader import Character, Reader, tidied
 from framegrep.spot.neural.scout import NeuralScout
 
 UNSURE = 0.8  # below this confidence a character may be another, or none
@@ -36,7 +36,7 @@ class NeuralSpotter:
     def describe(self, image: Image, quad: Quad) -> Reading | None:
         best, best_weight = None, 0.0
         for turned in _directions(quad):
-            characters = _tidied(self.scout.read(image, turned) if self.scout else self._reader(image, turned))
+            characters = tidied(self.scout.read(image, turned) if self.scout else self._reader(image, turned))
             confidences = [char.confidence for char in characters if char.text.isalnum()]
             if len(confidences) < (1 if turned is quad else 2):  # nobody sets one letter on its side
                 continue
@@ -62,17 +62,6 @@ def _directions(quad: Quad) -> list[Quad]:
     """A tall region is a line that runs down or up, or a single letter."""
     tallness = quad.height / quad.width
     return [quad] * (tallness < 3) + [quad.turn(1), quad.turn(3)] * (tallness > 1.5)
-
-
-def _tidied(characters: list[Character]) -> list[Character]:
-    """With single plain spaces, and none at the ends."""
-    kept: list[Character] = []
-    for char in characters:
-        if not char.text.isspace():
-            kept.append(char)
-        elif kept and kept[-1].text != " ":
-            kept.append(char._replace(text=" "))
-    return kept[:-1] if kept and kept[-1].text == " " else kept
 
 
 def _evidence(characters: list[Character], quality: float) -> Evidence:
