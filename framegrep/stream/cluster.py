@@ -79,7 +79,10 @@ class Cluster(Pool):
             raise OptionError("--cluster: the scheduler was lost. Once it is back, the same command goes on from there")
 
     def disconnect(self) -> None:
+        noisy = logging.getLogger("distributed.client")  # it logs a traceback if it was trying to reconnect
+        was, noisy.disabled = noisy.disabled, True
         self._client.close()
+        noisy.disabled = was
 
 
 class _Sealed:

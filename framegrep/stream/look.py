@@ -106,6 +106,9 @@ class Look:
                 continue
             reading, fits = self._reread(track) if state is State.CHANGED else (None, False)
             if reading and self._same(track, reading):
+                if track.clear and reading.evidence.quality < CLEAR and track.retries < len(OTHER_CUTS):
+                    track.retries += 1
+                    self._finder.add_around(track.quad)  # more of it may have come out, across the end of its box
                 track.read_as(now, reading)
                 continue
             scene.tracks.remove(track)
