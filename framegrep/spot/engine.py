@@ -35,8 +35,11 @@ class Scout(Protocol):
     def vouches(self, image: Image, quad: Quad) -> bool:
         """Whether the region surely holds one whole line, so that the spotter need not propose there."""
 
-    def recognise(self, image: Image, quad: Quad, known: Evidence) -> Evidence | bool:
-        """For a region that held `known`: its evidence, if that is little changed; else whether it is other text."""
+    def recognise(self, image: Image, quad: Quad, known: Evidence, proven: set[str]) -> Evidence | bool:
+        """For a region that held `known`: its evidence, if that is little changed; else whether it is other text.
+
+        In `proven` it notes what it has read right in this place.
+        """
 
 
 class Spotter(Protocol):

@@ -12,7 +12,7 @@ Image = NDArray[np.uint8]
 Array = TypeVar("Array", bound=np.ndarray)
 
 # Each new input shape costs a network time and memory to set up, so images come in a few.
-SIDES = (32, 64, 96, 160, 256, 352, 480, 640, 960)
+SIDES = (64, 96, 160, 256, 352, 480, 640, 960)
 
 
 def standard_side(side: float) -> int:

@@ -48,11 +48,12 @@ def untracked(quad: Quad, tracks: Sequence[Track], slack: float, changed: Sequen
         yield quad
         return
     gaps, reached = [], 0.0
+    partial = any((box.width - 1) * line.width > NEW_WORD * line.height for box, _ in known)
     for x0, x1 in [*((box.x0, box.x1) for box, _ in known), (1.0, 1.0)]:
         gap = line.part(Box(reached, 0, max(x0, reached), 1))
         if ticker or not (reached == 0 or x0 == 1):
             least = NEW_WORD * line.height + slack
-        elif any(area.holds(gap.centre) for area in changed):
+        elif not partial and any(area.holds(gap.centre) for area in changed):
             least = NEW_LETTER_WHERE_CHANGED * line.height
         else:
             least = NEW_LETTER * line.height + slack

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 
 from framegrep.geometry import Box, Quad
 from framegrep.settings import Preset
@@ -123,9 +124,10 @@ class Finder:
     def _whole_lines(self, detect: Detect, image: Image, box: Box, scale: float, untracked: Untracked) -> list[Quad]:
         """A line that the area cuts is searched for again in a larger one."""
         whole: list[Quad] = []
+        search = cache(partial(propose, detect, image))  # an area may have no room to grow
         for growths in range(MOST_GROWTHS + 1):
             box = filled_out(box, self._view, scale)
-            found = propose(detect, image, box, scale)
+            found = search(box, scale)
             grown, thinnest = None, math.inf
             for quad in (part for each in found for part in untracked(each, 3 / scale)):
                 if growths < MOST_GROWTHS and (larger := around_cut(quad, box, self._view, 4 * 2**growths)):

@@ -182,7 +182,7 @@ class _Habit:
 
 def _less(image: Image, levels: int) -> Image:
     """Never below 0."""
-    return cast(Image, cv2.subtract(image, np.array([levels], np.float64)))
+    return cast(Image, cv2.subtract(image, cast(Image, levels)))
 
 
 def _is_cut(before: Image, after: Image) -> bool:

@@ -126,8 +126,8 @@ class Look:
 
     def _reread(self, track: Track) -> tuple[Reading | None, bool]:
         """And whether the reading surely fits its box. Other words are not read there, since they hardly will."""
-        spotter = self._scene.spotter
-        seen = spotter.scout.recognise(self._image, track.quad, track.best.evidence) if spotter.scout else False
+        spotter, scout = self._scene.spotter, self._scene.spotter.scout
+        seen = scout.recognise(self._image, track.quad, track.best.evidence, track.proven) if scout else False
         if seen is True:
             self._replaced.add(track)
             return None, False
@@ -225,7 +225,9 @@ class Look:
     def _begin(self, track: Track) -> None:
         scene, quad = self._scene, track.quad
         inside = [] if track.piece else [other for other in scene.tracks if other.quad.share_in(quad) > 0.5]
-        if any(track.best.evidence.quality < min(other.best.evidence.quality, CLEAR) - 0.15 for other in inside):
+        # If a line has become doubtful as more of it came out, the whole need not beat what the part once was.
+        rivals = (o.quality if quad.width > o.quad.width + quad.height else o.best.evidence.quality for o in inside)
+        if any(track.quality < min(quality, CLEAR) - 0.15 for quality in rivals):
             return
         # It began no earlier than the end of what stood in its place.
         before = [*islice(reversed(scene.ended.values()), RECENT), *(old.sighting() for old in self._changed)]
@@ -233,6 +235,7 @@ class Look:
         ends = (old.end for old in before if old.quad_at(old.end).overlap(track.quad_at(old.end)) > 0.5)
         floor = max(ends, default=scene.origin)
         jump = max((old.jump for old in self._changed if old.quad.overlap(quad) > 0.5), default=0)
+        track.proven = next((old.proven for old in self._changed if old.quad == quad), track.proven)
         track.look_back([picture for picture in self._earlier if picture.time >= floor], floor, jump)
         for other in inside:  # the line has grown
             scene.tracks.remove(other)

@@ -25,6 +25,7 @@ ENVIRONMENT = {
     "MALLOC_MMAP_THRESHOLD_": str(2_900_000),
     "MALLOC_TRIM_THRESHOLD_": str(12_000_000),
     "MALLOC_ARENA_MAX": "1",
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # transparent huge pages, for fewer faults
 }
 
 T = TypeVar("T")

@@ -54,6 +54,8 @@ class Track:
         self.piece = False  # of a line that is longer than the view
         self.unfinished = False  # whether that line goes on after this piece, unread so far
         self.retries = 0
+        self.quality = 0.0  # of its latest reading
+        self.proven: set[str] = set()  # for the scout; it passes to a line that takes its very place
         self.start, self.end = picture.time, picture.end
         self.jump = 0.0  # how much it last changed between two frames; 0 if it faded or blurred
         self._best: Sighting | None = None
@@ -118,6 +120,7 @@ class Track:
         if self._best is None:
             self._first_centre = reading.quad.centre
         self.consider(picture, reading)
+        self.quality = reading.evidence.quality
         if reading.quad != self._patch.quad or picture.time != self._anchored:
             if reading.quad != self.quad:
                 self._noise = float(np.max(self._noise))  # its windows are no longer the same

@@ -8,7 +8,7 @@ import pytest
 import framegrep
 from footage.render import Text, film, landscape, picture, plain, write_video
 from framegrep import Box
-from framegrep.spot.neural import integers
+from framegrep.spot.neural import folder, integers, network, shortlist
 from framegrep.spot.neural.detector import Detector
 from framegrep.spot.neural.reader import Reader
 from tests.spot.test_neural import write_chinese
@@ -27,6 +27,10 @@ SCENES = {
         Text(f"Lap time {value}", 40, 40, round(0.6 * n, 1), round(0.6 * (n + 1), 1), plate=BLACK)
         for n, value in enumerate(VALUES)
     ],
+    "counter": [
+        Text(f"Count {37 * n + 1000}", 40, 40, round(0.52 * n, 2), round(0.52 * (n + 1), 2), plate=BLACK)
+        for n in range(24)
+    ],
     "within": [Text("T O W", 20, 20, 0, 4, size=220), Text("Serial 4821", 30, 36, 1.2, 2, size=14, plate=BLACK)],
 }
 
@@ -35,7 +39,7 @@ SCENES = {
 def indexed(tmp_path_factory, ppocr):
     folder = tmp_path_factory.mktemp("scouted")
     for name, texts in SCENES.items():
-        write_video(folder / f"{name}.mp4", film(texts, landscape(640, 360), 4))
+        write_video(folder / f"{name}.mp4", film(texts, landscape(640, 360), max(4, texts[-1].end)))
     marked = [Text(words, 40, 40, 0.6 * n, 0.6 * (n + 1), plate=BLACK) for n, words in enumerate(MARKED)]
     write_video(folder / "marked.mp4", film(marked, plain(320, 160), 4.2))
     images = list(film([Text("Station", 400, 60, 0.8, 1.6, size=60)], plain(640, 200), 2))
@@ -74,15 +78,41 @@ def test_a_script_that_the_scout_does_not_know_is_read_beside_one_that_it_does(i
         assert [(hit.start, hit.end) for hit in indexed[0].search(words)] == [(0.8, 1.6)]
 
 
-def test_integers_read_and_detect_as_floats_do(ppocr, monkeypatch, tmp_path):
-    text = Text("Gate 38: filling, été", 20, 40, size=30)
+def test_the_shortcuts_read_and_detect_as_the_plain_networks_do(ppocr, monkeypatch, tmp_path):
+    text = Text("Gate 38: filling", 20, 40, size=30)
     image, line = picture([text], landscape(352, 160)), Box(*text.box(text.words, 0)).grow(6, 6).quad
+    write_chinese(chinese := picture([Text("Station", 400, 60, size=60)], plain(640, 200)))
     results = []
     for _ in range(2):
-        results.append((Reader(Path(ppocr))(image, line), Detector(Path(ppocr))(image)))
+        reader = Reader(Path(ppocr))
+        read = reader(image, line) + reader(chinese, Box(20, 40, 630, 150).quad)
+        results.append((read, Detector(Path(ppocr))(image), reader._network.last_layer))
         np.savez(tmp_path / "none.npz")
         monkeypatch.setattr(integers, "RANGES", tmp_path / "none.npz")
-    (read, found), (exact_read, exact_found) = results
-    assert [char.text for char in read] == [char.text for char in exact_read]
-    assert read != exact_read, "the shipped ranges do not belong to this model"
+        monkeypatch.setattr(shortlist, "CHECKSUM", 1)
+        monkeypatch.setattr(network, "_enlarge_last", lambda _: None)
+    (read, found, layer), (exact_read, exact_found, no_layer) = results
+    assert (layer.shape, no_layer) == ((121, 18710), None)
+    letters, exact_letters = ([char for char in each if char.text != " "] for each in (read, exact_read))
+    assert "".join(char.text for char in letters) == "Gate38:filling中山王Station"
+    assert [char.text for char in letters] == [char.text for char in exact_letters]
+    differences = [abs(a.confidence - b.confidence) for a, b in zip(letters, exact_letters, strict=True)]
+    assert 1e-3 < max(differences) < 0.2, "the shipped ranges must be this model's"
     assert [quad.box for quad in found] == [pytest.approx(quad.box, abs=3) for quad in exact_found]
+
+
+def test_a_compiled_network_is_kept_and_a_damaged_or_unwritable_cache_does_no_harm(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    image = picture([Text("Harbour", 20, 40, size=30)], plain(352, 160))
+    assert (found := Detector(folder.BUILTIN)(image))
+    (kept,) = (tmp_path / "framegrep/compiled").iterdir()
+    with monkeypatch.context() as patch:
+        patch.delattr(network, "_compile")
+        assert Detector(folder.BUILTIN)(image) == found
+    whole = kept.read_bytes()
+    for damaged in (b"", whole[:9999], whole[:300_000] + bytes(9999) + whole[309_999:]):
+        kept.write_bytes(damaged)
+        assert Detector(folder.BUILTIN)(image) == found
+        assert kept.read_bytes() != damaged
+    monkeypatch.setenv("XDG_CACHE_HOME", str(kept))
+    assert Detector(folder.BUILTIN)(image) == found

@@ -6,12 +6,16 @@ import pytest
 
 import framegrep
 from footage.render import Text, film, landscape, plain, write_video
+from framegrep import Box
 from framegrep.settings import PRESETS
 from framegrep.spot import models
+from framegrep.spot.engine import Reading
+from framegrep.spot.neural import line
+from framegrep.stream import coverage
 from framegrep.stream.areas import OTHER_CUTS
 from framegrep.stream.media import Media
 from framegrep.stream.picture import pictures
-from framegrep.stream.track import CLEAR
+from framegrep.stream.track import CLEAR, Track
 from framegrep.stream.tracker import Tracker
 
 WHITE, BLACK, NAVY = (255, 255, 255), (0, 0, 0), (70, 30, 10)
@@ -145,3 +149,11 @@ def test_regions(videos, model, tmp_path):
         assert texts(ignore=[(0, 250, 640, 110)]) == ["Ends just after"]
         assert "no --region lies in" in library.add(videos["long"], regions=[(700, 0, 9, 9)]).failed[0].cause
         assert len(texts(regions=[], ignore=[])) == 3
+
+
+def test_a_box_that_holds_only_the_end_of_a_known_line_is_not_taken_for_its_growth(videos):
+    media = Media(str(videos["captions"]))
+    known = Track(shown := next(pictures(media, media.plan())), Box(140, 120, 330, 150).quad, [])
+    known.read_as(shown, Reading(known.quad, line.pack("PRESENTATION", [], [n / 12 for n in range(12)], 1)))
+    end, grown = (Box(x0, 120, 335, 150).quad for x0 in (190, 140))
+    assert [list(coverage.untracked(quad, [known], 3, [shown.view])) for quad in (end, grown)] == [[], [grown]]

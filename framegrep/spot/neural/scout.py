@@ -16,7 +16,7 @@ from framegrep.spot.neural.reader import Character, Reader, tidied
 
 SCORES = 0.5, 0.67  # each false line costs a run of the large detector
 SURE, SHORTEST = 0.92, 4  # the mean confidence and the letters of a line that is vouched for
-SURE_DIGIT = 0.8
+SURE_DIGIT, PROVEN_DIGIT = 0.8, 0.97
 # In line heights.
 BEYOND = 0.5  # how far past its ends a box is read
 NEAREST, FARTHEST, WIDEST_STEP = 0.12, 0.85, 2.5  # from an end of the box to a letter's centre, and between two
@@ -60,7 +60,7 @@ class NeuralScout:
                 return squeezed
         return self._large(image, quad)
 
-    def recognise(self, image: Image, quad: Quad, known: Evidence) -> Evidence | bool:
+    def recognise(self, image: Image, quad: Quad, known: Evidence, proven: set[str]) -> Evidence | bool:
         read = self._glance(image, quad)
         text, unsure = line.unpack(known.content)
         old, new = fold(text), _folded(read)
@@ -73,12 +73,15 @@ class NeuralScout:
         changed = [at for at, char in enumerate(read) if char.text.lower() != text[at].lower()]
         if not all(text[at].isdigit() and read[at].text.isdigit() for at in changed):
             return _is_other(old, new)
-        # A clock or a score. The large reader must agree, but it need see only what has changed.
-        first, last, reach = changed[0], changed[-1], 0.9 * quad.height / quad.width
-        part = Box(max(read[first].centre - reach, 0), 0, min(read[last].centre + reach, 1), 1)
-        check = self._large(image, quad.part(part), STEPS * (last - first + 6))
-        if _folded(read[max(first - 1, 0) : last + 2]).key not in _folded(check).key:
-            return False
+        # A clock or a score. The large reader must agree, until it has done so on all ten digits in this place.
+        if len(proven) < 10 or min(read[at].confidence for at in changed) < PROVEN_DIGIT:
+            first, last, reach = changed[0], changed[-1], 0.9 * quad.height / quad.width
+            part = Box(max(read[first].centre - reach, 0), 0, min(read[last].centre + reach, 1), 1)
+            check = self._large(image, quad.part(part), STEPS * (last - first + 6))
+            if _folded(read[max(first - 1, 0) : last + 2]).key not in _folded(check).key:
+                proven.clear()
+                return False
+            proven.update(char.text for char in read[first : last + 1] if char.text.isdecimal())
         return line.retyped(known, "".join(read[at].text if at in changed else char for at, char in enumerate(text)))
 
 
