@@ -9,6 +9,13 @@ from framegrep.spot.imaging import SIDES, Image, pixels, resize, standard_side
 
 # As the detector sees them. PP-OCR's needs 250 bytes a pixel, so a larger area is searched in overlapping bands.
 BAND_PIXELS, LOWEST_BAND, OVERLAP = 640 * 352, 160, 40
+# As rows and columns. Each shape of input holds 6 MB of kernels for a large detector and its scout, so they get few.
+FEW_SHAPES = [
+    *((64, columns) for columns in (96, 160, 256, 480)),
+    *((96, columns) for columns in (160, 256, 480, 960)),
+    *((160, columns) for columns in (160, 256, 480, 960)),
+    *((256, 352), (352, 160), (352, 640)),
+]
 # A doubtful line may read better in a tighter box, or in a looser one.
 OTHER_CUTS = Box(0, 0.1, 1, 0.9), Box(-0.02, -0.1, 1.02, 1.1)
 
@@ -51,10 +58,11 @@ def merged(boxes: Iterable[Box], view: Box, scale: float, overhead: float) -> li
     return kept
 
 
-def filled_out(box: Box, view: Box, scale: float) -> Box:
-    """Enlarged to the size that the detector will run at anyway."""
-    width = min(standard_side(box.width * scale) / scale, view.width)
-    height = min(standard_side(box.height * scale) / scale, view.height)
+def filled_out(box: Box, view: Box, scale: float, shapes: Iterable[tuple[int, int]]) -> Box:
+    """Enlarged to the least of these shapes that holds it, or else to the size that the detector will run at anyway."""
+    least = standard_side(box.height * scale), standard_side(box.width * scale)
+    rows, columns = min((s for s in shapes if s[0] >= least[0] and s[1] >= least[1]), key=math.prod, default=least)
+    width, height = min(columns / scale, view.width), min(rows / scale, view.height)
     x = round(min(max((box.x0 + box.x1 - width) / 2, view.x0), view.x1 - width))
     y = round(min(max((box.y0 + box.y1 - height) / 2, view.y0), view.y1 - height))
     return Box(x, y, x + int(width), y + int(height))

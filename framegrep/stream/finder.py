@@ -8,7 +8,7 @@ from framegrep.geometry import Box, Quad
 from framegrep.settings import Preset
 from framegrep.spot.engine import Spotter
 from framegrep.spot.imaging import Image
-from framegrep.stream.areas import Detect, around_cut, filled_out, merged, propose
+from framegrep.stream.areas import FEW_SHAPES, Detect, around_cut, filled_out, merged, propose
 
 # Line heights, in pixels as the detector sees them.
 WELL_SEEN = 14  # a smaller line has a poor box, and is searched for again at the next scale
@@ -126,7 +126,7 @@ class Finder:
         whole: list[Quad] = []
         search = cache(partial(propose, detect, image))  # an area may have no room to grow
         for growths in range(MOST_GROWTHS + 1):
-            box = filled_out(box, self._view, scale)
+            box = filled_out(box, self._view, scale, FEW_SHAPES if self._spotter.scout else ())
             found = search(box, scale)
             grown, thinnest = None, math.inf
             for quad in (part for each in found for part in untracked(each, 3 / scale)):
