@@ -1,5 +1,7 @@
 """Every error that bad input can cause. Each message is one line, fit to show to a user."""
 
+lazy import traceback
+
 
 class FramegrepError(Exception):
     """The base of all of them."""
@@ -49,8 +51,6 @@ def cause(error: BaseException) -> str:
 
 def internal(error: Exception) -> str:
     """One line for a fault of ours, with enough in it for a bug report."""
-    import traceback
-
     place = traceback.extract_tb(error.__traceback__)[-1]
     return f"internal error in {place.name}, line {place.lineno}: {error!r}"
 

@@ -14,7 +14,7 @@ class Box(NamedTuple):
     y1: float
 
     @classmethod
-    def around(cls, points: Iterable[Point]) -> "Box":
+    def around(cls, points: Iterable[Point]) -> Box:
         xs, ys = zip(*points, strict=True)
         return cls(min(xs), min(ys), max(xs), max(ys))
 
@@ -31,16 +31,16 @@ class Box(NamedTuple):
         return self.width * self.height
 
     @property
-    def quad(self) -> "Quad":
+    def quad(self) -> Quad:
         return Quad((self.x0, self.y0), (self.x1, self.y0), (self.x1, self.y1), (self.x0, self.y1))
 
-    def clip(self, other: "Box") -> "Box":
+    def clip(self, other: Box) -> Box:
         return Box(max(self.x0, other.x0), max(self.y0, other.y0), min(self.x1, other.x1), min(self.y1, other.y1))
 
-    def union(self, other: "Box") -> "Box":
+    def union(self, other: Box) -> Box:
         return Box(min(self.x0, other.x0), min(self.y0, other.y0), max(self.x1, other.x1), max(self.y1, other.y1))
 
-    def grow(self, x: float, y: float) -> "Box":
+    def grow(self, x: float, y: float) -> Box:
         return Box(self.x0 - x, self.y0 - y, self.x1 + x, self.y1 + y)
 
     def holds(self, point: Point) -> bool:
@@ -84,7 +84,7 @@ class Quad(NamedTuple):
         (x, y), (rx, ry), _, (bx, by) = self
         return x + along * (rx - x) + down * (bx - x), y + along * (ry - y) + down * (by - y)
 
-    def part(self, fractions: Box) -> "Quad":
+    def part(self, fractions: Box) -> Quad:
         return Quad(*(self.at(*corner) for corner in fractions.quad))
 
     def fractions(self, points: Iterable[Point]) -> Box:
@@ -106,26 +106,26 @@ class Quad(NamedTuple):
         (x0, x1), (y0, y1) = ends
         return Box(x0, y0, x1, y1)
 
-    def shift(self, offset: Point) -> "Quad":
+    def shift(self, offset: Point) -> Quad:
         return Quad(*((x + offset[0], y + offset[1]) for x, y in self))
 
-    def scale(self, x_factor: float, y_factor: float) -> "Quad":
+    def scale(self, x_factor: float, y_factor: float) -> Quad:
         return Quad(*((x * x_factor, y * y_factor) for x, y in self))
 
-    def turn(self, quarters: int) -> "Quad":
+    def turn(self, quarters: int) -> Quad:
         """The same rectangle, read in a direction that many quarter turns clockwise."""
         return Quad(*self[quarters:], *self[:quarters])
 
-    def share_in(self, other: "Quad") -> float:
+    def share_in(self, other: Quad) -> float:
         """About how much of this rectangle lies in the other."""
         mine = other.fractions(self)
         return mine.clip(UNIT).area / (mine.area or 1e-9)
 
-    def likeness(self, other: "Quad") -> float:
+    def likeness(self, other: Quad) -> float:
         """About how much of the larger of the two lies in the smaller."""
         return min(self.share_in(other), other.share_in(self))
 
-    def overlap(self, other: "Quad") -> float:
+    def overlap(self, other: Quad) -> float:
         """About how much of the smaller of the two lies in the larger."""
         if math.dist(self.top_left, other.top_left) > self.width + self.height + other.width + other.height:
             return 0.0

@@ -1,7 +1,5 @@
 """The Python interface. The command line and the server are thin layers over it."""
 
-from __future__ import annotations
-
 import logging
 import math
 import os
@@ -12,7 +10,9 @@ from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
+
+lazy import platformdirs
 
 from framegrep import limits, status
 from framegrep.errors import DatabaseError, NotFoundError, NoVideoError, OptionError, SourceError
@@ -27,13 +27,20 @@ from framegrep.spot import models
 from framegrep.spot.engine import THRESHOLD, Question
 from framegrep.status import SourceInfo
 from framegrep.timing import Period
+lazy from framegrep.export import export
+lazy from framegrep.index import check, live
+lazy from framegrep.index.removal import remove
+lazy from framegrep.stream import inputs, jobs, pool, ring, thumbnail
+lazy from framegrep.stream.choice import Chooser, Wishes
+lazy from framegrep.stream.clips import write_clip
+lazy from framegrep.stream.cluster import Cluster
+lazy from framegrep.stream.frames import File, Footage, Frame, frame_at
+lazy from framegrep.stream.ingester import Ingester
+lazy from framegrep.stream.plan import Plan
+lazy from framegrep.stream.report import Progress, Report
+lazy from framegrep.stream.thumbnail import Thumbnail
 
 # `stream` is imported only where it is used, so that a search starts quickly.
-if TYPE_CHECKING:
-    from framegrep.stream.frames import Footage, Frame
-    from framegrep.stream.report import Progress, Report
-    from framegrep.stream.thumbnail import Thumbnail
-
 When = float | datetime | None  # seconds into a file; or a date, which may be given as Unix time
 
 log = logging.getLogger(__name__)
@@ -50,8 +57,6 @@ class Answer(NamedTuple):
 def default_path() -> Path:
     if given := os.environ.get("FRAMEGREP_DB"):
         return Path(given)
-    import platformdirs
-
     return platformdirs.user_data_path("framegrep")
 
 
@@ -111,10 +116,6 @@ class Library:
         A source keeps the options that it was read with, unless they are given. One that cannot be read is logged and
         listed in the report, and does not stop the others. `cluster` is the address of a Dask scheduler.
         """
-        from framegrep.stream import inputs, pool
-        from framegrep.stream.choice import Chooser, Wishes
-        from framegrep.stream.ingester import Ingester
-
         if workers is not None and workers < 1:
             raise OptionError("workers must be 1 or more")
         wishes = Wishes(os.fspath(model) if model else None, preset, regions, ignore, upgrade).checked()
@@ -124,8 +125,6 @@ class Library:
         with ExitStack() as stack:
             readers = pool.Pool(workers or pool.cores())
             if cluster:
-                from framegrep.stream.cluster import Cluster
-
                 readers = Cluster(cluster)
                 stack.callback(readers.disconnect)
             return Ingester(self._database, chooser, readers, progress).ingest(inputs.expand(given, digest))
@@ -166,8 +165,6 @@ class Library:
         return answer.hits
 
     def _shown_in(self, path: str, question: Question) -> Question:
-        from framegrep.stream import jobs, pool
-
         if question.regex:
             raise OptionError("a picture is no regular expression: leave out --regex")
         with self._read() as (txn, selection):
@@ -219,8 +216,6 @@ class Library:
 
     def sightings(self, source: str | os.PathLike[str], start: When = None, end: When = None) -> list[Line]:
         """All the text of a source, or that of a period, by time and then from top to bottom."""
-        from framegrep.index import live
-
         period = Period.of(start, end)
         with self._read() as (txn, selection):
             number, matcher = selection.one(source).visible or 0, catalog.matcher(txn)
@@ -234,14 +229,10 @@ class Library:
 
     def export(self, source: str | os.PathLike[str], format: str = "srt", start: When = None, end: When = None) -> str:
         """The same as srt, vtt, csv or jsonl. A live source's subtitles count from `start`, as its clips do."""
-        from framegrep.export import export
-
         return "".join(export(self.sightings(source, start, end), format, Period.of(start, end).start))
 
     def frame(self, source: str | os.PathLike[str], time: float) -> Frame:
         """The frame that is shown at that time, or the latest for infinity. A file need not have been indexed."""
-        from framegrep.stream.frames import frame_at
-
         with self.footage(source) as footage:
             if not (time := _into(footage, time)) >= 0:
                 raise OptionError("the time must be 0 or more")
@@ -249,8 +240,6 @@ class Library:
 
     def clip(self, source: str | os.PathLike[str], start: float, end: float, path: str | os.PathLike[str]) -> None:
         """Write an MP4 of the frames from the one that is shown at `start` up to `end`."""
-        from framegrep.stream.clips import write_clip
-
         if end - start > limits.CLIP_SECONDS:
             raise OptionError(f"a clip's end must be within {limits.CLIP_SECONDS} s of its start")
         with self.footage(source) as footage:
@@ -261,8 +250,6 @@ class Library:
 
     def thumbnail(self, sighting: str) -> Thumbnail:
         """A small picture of a hit's line, by the hit's `sighting`. That of a live source outlasts its video."""
-        from framegrep.stream import thumbnail
-
         with self._read() as (txn, _):
             key = records.key_of_id(sighting)
             run = key and catalog.run(txn, records.run_of(key))
@@ -275,10 +262,6 @@ class Library:
     @contextmanager
     def footage(self, source: str | os.PathLike[str]) -> Iterator[Footage]:
         """Where a source's video is. Errors in reading it get the source's name."""
-        from framegrep.stream import ring
-        from framegrep.stream.frames import File
-        from framegrep.stream.plan import Plan
-
         name = os.fspath(source)
         footage: Footage = File(os.path.abspath(name))
         with self._read() as (txn, selection):
@@ -304,9 +287,6 @@ class Library:
 
         `purge` also deletes the history and the recording of a live source. Files are left alone.
         """
-        from framegrep.index.removal import remove
-        from framegrep.stream import ring
-
         names: list[str] = []
         with self._read() as (txn, selection):
             listed = [each.name for each in listings.every(txn) if self._shown(each.name) and not each.removed]
@@ -326,9 +306,6 @@ class Library:
 
     def check(self, *, repair: bool = False) -> list[str]:
         """What is wrong with the database: nothing, if the list is empty. `repair` first rebuilds the postings."""
-        from framegrep.index import check
-        from framegrep.stream import jobs, pool
-
         # In a worker, since LMDB trusts its file, and a damaged page can kill the process that reads it.
         workers = pool.Pool(1, patience=math.inf)
         try:

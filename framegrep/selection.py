@@ -9,6 +9,7 @@ from framegrep.errors import NotFoundError, SourceError
 from framegrep.index import catalog, listings
 from framegrep.index.database import Transaction
 from framegrep.index.records import Run, Source
+lazy from framegrep.stream.inputs import name_of, without_file
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -29,8 +30,6 @@ class Selection:
         self._txn, self._shown = txn, shown
 
     def name(self, given: str) -> str:
-        from framegrep.stream.inputs import name_of
-
         return name_of(given, catalog.keyed_digest(self._txn))
 
     def every(self) -> Iterable[Source]:
@@ -67,8 +66,6 @@ class Selection:
         if not inside and len(alike) > 1:
             raise SourceError(f"{given}: {len(alike)} sources have that file name; give its path")
         if not (inside or alike):
-            from framegrep.stream.inputs import without_file
-
             # Where a link leads is nothing that an unknown name should tell.
             shown = given if Path(name).is_absolute() else without_file(name)
             raise NotFoundError(f"{shown}: not in the index; `framegrep sources` lists what is")

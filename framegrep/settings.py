@@ -41,7 +41,7 @@ class Settings(NamedTuple):
     regions: tuple[Region, ...] = ()
     ignore: tuple[Region, ...] = ()
 
-    def same_as(self, other: "Settings") -> bool:
+    def same_as(self, other: Settings) -> bool:
         """Whether both would read a source alike: a model folder that was moved is still that model."""
         return self.model.digest == other.model.digest and self[1:] == other[1:]
 

@@ -42,7 +42,7 @@ class Sighting(NamedTuple):
     def quad_at(self, time: float) -> Quad:
         return self.quad.shift(self.offset(time)) if self.motion else self.quad
 
-    def until(self, end: float) -> "Sighting":
+    def until(self, end: float) -> Sighting:
         """Ended by that time at the latest."""
         if self.end <= end:
             return self
@@ -51,7 +51,7 @@ class Sighting(NamedTuple):
             return self._replace(end=end, motion=motion)
         return self._replace(end=end, time=self.start, quad=self.quad_at(self.start), motion=None)
 
-    def part(self, fractions: Box) -> "Sighting":
+    def part(self, fractions: Box) -> Sighting:
         """Some of its words. In moving text they enter and leave the view at their own times."""
         quad = self.quad.part(fractions)
         if self.motion is None:
@@ -65,7 +65,7 @@ class Sighting(NamedTuple):
             motion=Motion((before[0] * early, before[1] * early), (after[0] * late, after[1] * late), view),
         )
 
-    def meets(self, other: "Sighting", gap: float) -> bool:
+    def meets(self, other: Sighting, gap: float) -> bool:
         """Whether the two are in one place at one time, or would be but for a gap of that many seconds."""
         start, end = max(self.start, other.start), min(self.end, other.end)
         if start - end > gap:

@@ -14,6 +14,7 @@ from framegrep.sighting import Unread
 from framegrep.spot import models
 from framegrep.spot.scripts import scripts_of_text
 from framegrep.timing import Period, Timecode, is_date, written
+lazy from framegrep.stream.identity import is_same
 
 OFFLINE_SECONDS = 15.0  # HLS comes in segments
 
@@ -52,8 +53,6 @@ def _live_state(txn: Transaction, run: Run) -> str:
 
 def _file_state(source: Source, run: Run, latest: Run) -> str:
     if run.location == source.name:
-        from framegrep.stream.identity import is_same
-
         try:
             if not is_same(latest, source.name, Path(source.name).stat()):
                 return "changed"

@@ -38,7 +38,7 @@ class Period(NamedTuple):
     end: float = math.inf
 
     @classmethod
-    def of(cls, start: float | datetime | None, end: float | datetime | None) -> "Period":
+    def of(cls, start: float | datetime | None, end: float | datetime | None) -> Period:
         start, end = (Date(each.timestamp()) if isinstance(each, datetime) else each for each in (start, end))
         period = cls(0.0 if start is None else start, math.inf if end is None else end)
         if math.isnan(sum(period)) or (

@@ -4,6 +4,8 @@ import os
 from collections.abc import AsyncGenerator, Iterable, Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
+lazy import asyncio
+lazy import tempfile
 
 from framegrep.errors import OptionError, QueryError, SourceError
 from framegrep.index.database import Database
@@ -11,6 +13,9 @@ from framegrep.index.listings import PLAYED
 from framegrep.settings import Region
 from framegrep.sighting import Hit
 from framegrep.spot.engine import THRESHOLD, Question
+lazy from framegrep.service.roster import Wanted
+lazy from framegrep.service.running import Options, Service
+lazy from framegrep.stream.choice import Wishes
 
 HISTORY_SECONDS = 600  # enough to tell a new appearance from one that goes on
 
@@ -33,13 +38,6 @@ async def watch(
     With `live`, a file is played at its own pace, and the hits end when it does. Nothing is kept.
     """
     # Late, so that a search starts quickly.
-    import asyncio
-    import tempfile
-
-    from framegrep.service.roster import Wanted
-    from framegrep.service.running import Options, Service
-    from framegrep.stream.choice import Wishes
-
     texts = [queries] if isinstance(queries, str) else list(queries)
     if not (questions := [Question(text, min_score, word, exact).checked() for text in texts]):
         raise QueryError("give at least one query")

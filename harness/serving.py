@@ -10,15 +10,13 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 from urllib.parse import urlencode
 
 from websockets.sync.client import ClientConnection, connect
 
-T = TypeVar("T")
 
-
-def until(condition: Callable[[], T | None], seconds: float = 60) -> T:
+def until[T](condition: Callable[[], T | None], seconds: float = 60) -> T:
     """Its first true value. The time limit is only for a run that has gone wrong."""
     end = time.monotonic() + seconds
     while not (value := condition()):

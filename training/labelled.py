@@ -57,7 +57,7 @@ def _photo_rows(labels: Path) -> Iterator[tuple[str, list[Word]]]:
             words = [Word(_tidy(word["text"]), tuple(word["box"])) for word in row["words"]]
             sides = [min(x1 - x0, y1 - y0) for _, (x0, y0, x1, y1) in words]
             name = str(row["image"])
-        except (ValueError, TypeError, KeyError):
+        except ValueError, TypeError, KeyError:
             raise ValueError(f"{labels}: line {number} is not {{image, words: [{{text, box}}]}}") from None
         if min(sides, default=0) < 0:
             raise ValueError(f"{labels}: line {number} has a box that is not [x0, y0, x1, y1]")

@@ -20,7 +20,7 @@ _SAVE_EVERY = 200
 def load_checkpoint(path: Path) -> dict[str, Any]:
     try:
         checkpoint: dict[str, Any] = torch.load(path, weights_only=True)
-    except (EOFError, RuntimeError, pickle.UnpicklingError):
+    except EOFError, RuntimeError, pickle.UnpicklingError:
         raise ValueError(f"{path} is not a checkpoint, or is damaged") from None
     return checkpoint
 
@@ -30,7 +30,7 @@ class Run:
 
     def __init__(self, network: nn.Module, path: Path, rate: float, characters: str) -> None:
         """Resumes from `path` if that exists."""
-        self.network = network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network = network.to(memory_format=torch.channels_last)
         self.average = copy.deepcopy(network)
         self.step = 0
         self._optimiser = Optimiser(network, rate)

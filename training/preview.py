@@ -35,7 +35,7 @@ def sheet(data: Materials, seed: int) -> Bytes:
     crops = line_batches(data.lines, data.crops, seed=seed, start=0, columns=_WIDTH)
     rows = [_row(list(np.repeat(images[..., None], 3, 3))) for images, _ in islice(crops, 400 // HEIGHT)]
     scenes = scene_batches(data.scenes, [photo_scene(photo, None) for photo in data.photos], seed=seed, start=0)
-    rows += [_row(list(map(_outlined, images, maps))) for images, maps in islice(scenes, 4)]
+    rows += [_row(list(map(_outlined, images, maps, strict=True))) for images, maps in islice(scenes, 4)]
     return np.vstack(rows)
 
 

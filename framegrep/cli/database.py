@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+lazy from rich.console import Console
+lazy from rich.table import Column, Table
 
 import framegrep
 from framegrep.cli import options, output
@@ -41,9 +43,6 @@ def _fields(source: framegrep.SourceInfo) -> list[str]:
 
 
 def _print_table(found: list[framegrep.SourceInfo]) -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-
     numbers = Column("length", justify="right"), Column("sightings", justify="right")
     table = Table(Column("source", overflow="fold"), "state", *numbers, "model", "preset", box=None, pad_edge=False)
     for source in found:

@@ -1,19 +1,16 @@
 """`framegrep index`."""
 
-from __future__ import annotations
-
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 import framegrep
 from framegrep.cli import options, output
-
-if TYPE_CHECKING:
-    from framegrep.stream.report import Report
+lazy from framegrep.cli.progress import ProgressDisplay
+lazy from framegrep.stream.report import Report
 
 INTERRUPTED = 130
 
@@ -60,8 +57,6 @@ def add(
     cluster: str | None = None,
 ) -> tuple[Report, float]:
     """Index with progress shown. Returns the report and the seconds it took."""
-    from framegrep.cli.progress import ProgressDisplay
-
     try:
         with signals(), ProgressDisplay() as display:
             report = library.add(

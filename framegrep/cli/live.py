@@ -5,6 +5,7 @@ import sys
 from contextlib import aclosing, closing, suppress
 from pathlib import Path
 from typing import Annotated, Any
+lazy import asyncio
 
 import typer
 
@@ -15,6 +16,12 @@ from framegrep.index import listings
 from framegrep.index.database import Database
 from framegrep.library import default_path
 from framegrep.spot.engine import THRESHOLD
+lazy from framegrep.server import app
+lazy from framegrep.server.config import Config, parse
+lazy from framegrep.service.roster import Wanted
+lazy from framegrep.service.running import Options
+lazy from framegrep.stream.choice import Wishes
+lazy from framegrep.stream.ring import Caps
 
 
 def serve(
@@ -40,13 +47,6 @@ def serve(
     as_json: options.Json = False,
 ) -> None:
     """Read cameras and watch folders, and serve searches, alerts, frames and a web page."""
-    from framegrep.server import app
-    from framegrep.server.config import Config, parse
-    from framegrep.service.roster import Wanted
-    from framegrep.service.running import Options
-    from framegrep.stream.choice import Wishes
-    from framegrep.stream.ring import Caps
-
     if workers is not None and workers < 1:
         raise OptionError("workers must be 1 or more")
     settings = parse(options.read_text(config), Path(config)) if config else Config()
@@ -90,8 +90,6 @@ def watch(
     as_json: options.Json = False,
 ) -> None:
     """Print a hit each time that words appear in a live stream. Nothing is stored."""
-    import asyncio
-
     how: dict[str, Any] = {"live": live, "min_score": min_score, "word": word, "exact": exact}
     how |= {"model": model, "preset": preset}
     how |= {"regions": options.regions(region, "all"), "ignore": options.regions(ignore, "none")}

@@ -11,6 +11,7 @@ import framegrep
 from framegrep.cli import options, output
 from framegrep.errors import OptionError
 from framegrep.timing import moment
+lazy from framegrep.stream.inputs import MEDIA_SUFFIXES
 
 _TIMES = "Seconds or H:MM:SS; for a live source, a date and time, Unix time or an age such as 10s."
 Source = Annotated[str, typer.Argument(metavar="SOURCE", help="A path, or a name that `framegrep sources` lists.")]
@@ -70,8 +71,6 @@ def export(
     as_json: options.Json = False,
 ) -> None:
     """Write all the text of a source as subtitles or as a table."""
-    from framegrep.stream.inputs import MEDIA_SUFFIXES
-
     if file == Path("-"):
         file = None
     format = format or ("jsonl" if as_json else file.suffix[1:] if file and file.suffix else "srt")

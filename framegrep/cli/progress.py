@@ -1,19 +1,17 @@
 """Showing how far indexing has got: a bar on a terminal, and a line now and then in a log."""
 
-from __future__ import annotations
-
 import sys
 import time
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
+
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, TextColumn
+lazy from rich.progress import Progress as Bar
 
 from framegrep.cli.output import printable, say
-
-if TYPE_CHECKING:
-    import rich.progress
-
-    from framegrep.stream.report import Progress
+lazy from framegrep.stream.report import Progress
 
 LOG_SECONDS = 10
 
@@ -21,7 +19,7 @@ LOG_SECONDS = 10
 class ProgressDisplay:
     def __init__(self) -> None:
         self._began = self._logged = time.monotonic()
-        self._bar: rich.progress.Progress | None = None
+        self._bar: Bar | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -47,12 +45,9 @@ class ProgressDisplay:
             say(status)
 
 
-def _start_bar() -> rich.progress.Progress:
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn
-
+def _start_bar() -> Bar:
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TextColumn("{task.fields[status]}")
-    bar = Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4)
+    bar = Bar(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4)
     bar.add_task("", total=1, status="")
     bar.start()
     return bar

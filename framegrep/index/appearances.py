@@ -19,7 +19,7 @@ class Find(NamedTuple):
     words: Sighting  # the matched words alone
     variant: str
 
-    def meets(self, other: "Find") -> bool:
+    def meets(self, other: Find) -> bool:
         gap = MOVING_BLINK if self.words.motion or other.words.motion else STILL_BLINK
         return self.variant == other.variant and self.words.meets(other.words, gap)
 
@@ -30,7 +30,7 @@ class Appearance(NamedTuple):
     best: Find
 
     @classmethod
-    def of(cls, group: Sequence[Find]) -> "Appearance":
+    def of(cls, group: Sequence[Find]) -> Appearance:
         best = max(group, key=lambda each: (each.score, each.words.evidence.quality))
         return cls(min(each.words.start for each in group), max(each.words.end for each in group), best)
 

@@ -1,18 +1,15 @@
 """Following lookups through the postings, to the entries that may match."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+
+lazy import numpy as np
+lazy from numpy import ndarray
 
 from framegrep.index import reels, sightings
 from framegrep.index.database import Table, Transaction
 from framegrep.index.records import NUMBER
 from framegrep.spot.engine import Lookup
-
-if TYPE_CHECKING:
-    from numpy import ndarray
 
 FEW = 32  # candidates, which are quicker to try than to narrow down
 POSTINGS_PER_CANDIDATE = 150  # reading this many costs about as much as trying one
@@ -79,8 +76,6 @@ class _Postings:
         rarest, *others = clauses = sorted(map(tuple, lookup.clauses), key=self._size)
         if lookup.need is None and _is_few(self._size(rarest)):
             return [value[1:] for _, value in self._table.many(gram.encode() for gram in rarest if self._count(gram))]
-        import numpy as np
-
         if lookup.need is None:
             found = self._narrowed(self._in_any(rarest, lookup.depth), others)
         else:
@@ -102,8 +97,6 @@ class _Postings:
 
     def _read(self, grams: tuple[str, ...], depth: int | None) -> ndarray:
         """The ids under any of these, in order. `depth` is how many are taken of each, the heaviest first."""
-        import numpy as np
-
         stored, parts = np.dtype(f">u{self._width}"), [np.empty(0, f"u{self._width}")]
         for key in (gram.encode() for gram in grams if self._count(gram)):
             rows = np.frombuffer(self._table.packed(key, 1 + self._width), [("", f"V{len(key) + 1}"), ("id", stored)])

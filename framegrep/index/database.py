@@ -7,7 +7,11 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
+lazy import resource
+lazy import shutil
+lazy import subprocess
+lazy import tempfile
 
 import lmdb
 import msgpack
@@ -25,8 +29,6 @@ FIXED_WIDTH = ("postings", "reel_postings", "occurrences", "links", "backlinks")
 SET_TABLES = (*FIXED_WIDTH, "seams")
 DAMAGED = "the database is damaged: run `framegrep check`"
 NO_ROOM = tuple(map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)))
-
-T = TypeVar("T")
 
 
 class Table:
@@ -131,11 +133,11 @@ class Transaction:
 class Database:
     """LMDB allows one environment for a path in a process, so `open` shares it until its last user closes it."""
 
-    _opened: ClassVar[dict[Path, "Database"]] = {}
+    _opened: ClassVar[dict[Path, Database]] = {}
     _opening = threading.Lock()
 
     @classmethod
-    def open(cls, path: Path) -> "Database":
+    def open(cls, path: Path) -> Database:
         path = Path(os.path.expanduser(path)).resolve()
         with cls._opening:
             database = cls._opened[path] = cls._opened.get(path) or cls(path)
@@ -202,8 +204,6 @@ class Database:
 
     def copy(self, path: Path) -> None:
         """A snapshot, as a new database. Others may go on writing."""
-        import tempfile
-
         if self.exists(path):
             raise DatabaseError(f"{path}: it holds a database already, which is not overwritten")
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -223,7 +223,7 @@ class Database:
         with self._errors(), self._begin(write=False) as transaction:
             yield transaction
 
-    def write(self, change: Callable[[Transaction], T]) -> T:
+    def write[T](self, change: Callable[[Transaction], T]) -> T:
         """Commit a change. It is made again if the map had to grow, so it must have no other effect."""
         with self._errors():
             while True:
@@ -284,17 +284,12 @@ class Database:
             raise DatabaseError(f"{self.path}: {told}") from error
 
     def _is_crowded(self) -> bool:
-        import resource
-        import shutil
-
         most = resource.getrlimit(resource.RLIMIT_FSIZE)[0]
         return shutil.disk_usage(self.path).free < 1 << 20 or 0 <= most <= (self.path / "data.mdb").stat().st_size
 
 
 def _survives_reading(path: Path) -> bool:
     """LMDB may leave free pages at the end unwritten. But to touch a missing one that is in use kills a process."""
-    import subprocess
-
     script = """
 import lmdb, sys
 env = lmdb.open(sys.argv[1], readonly=True, max_dbs=32)

@@ -88,7 +88,7 @@ def key_of_id(sighting: str) -> bytes | None:
     run, _, number = sighting.partition("-")
     try:
         return sighting_key(int(run), int(number))
-    except (ValueError, struct.error):
+    except ValueError, struct.error:
         return None
 
 

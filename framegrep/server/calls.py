@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from framegrep import export, status
 from framegrep.index import catalog, records, sightings, standing
@@ -23,7 +23,6 @@ from framegrep.stream.thumbnail import Thumbnail
 PAGE, MOST_GAPS = 50, 200
 PLAYABLE = (".mp4", ".m4v", ".mov", ".webm", ".mkv")
 
-T = TypeVar("T")
 _database = cache(Database.open)
 
 
@@ -90,7 +89,7 @@ class Served(Library):
             return [each for question in questions for each in standing.replay(txn, question, after, self._shown)]
 
 
-def call(path: Path, shown: Shown, method: Callable[..., T], *arguments: object) -> T:
+def call[T](path: Path, shown: Shown, method: Callable[..., T], *arguments: object) -> T:
     return method(Served(_database(path), shown), *arguments)
 
 

@@ -3,7 +3,7 @@
 import logging
 import typing
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -34,7 +34,6 @@ STATUSES = {
     DatabaseError: 503,
 }
 
-F = TypeVar("F", bound=Callable[..., Awaitable[web.StreamResponse]])
 log = logging.getLogger(__name__)
 
 
@@ -72,7 +71,7 @@ class Route(NamedTuple):
 
 
 class Routes(list[Route]):
-    def add(
+    def add[F: Callable[..., Awaitable[web.StreamResponse]]](
         self,
         line: str,
         reply: type[BaseModel] | str | None = None,

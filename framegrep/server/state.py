@@ -6,7 +6,7 @@ Searches run there too. On a thread they would hold the interpreter, and alerts 
 import asyncio
 from collections.abc import Callable
 from functools import partial
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate
 
 from aiohttp import web
 
@@ -18,16 +18,13 @@ from framegrep.stream.pool import Pool, cancel
 
 WORTH_A_RESTART = 1.0  # seconds; to break off work costs its worker, and a new one takes half of this to start
 
-P = ParamSpec("P")
-T = TypeVar("T")
-
 
 class Workers:
     def __init__(self, service: Service, size: int, niceness: int = 0, patience: float | None = None) -> None:
         self._service, self._pool = service, Pool(size, niceness=niceness, patience=patience)
         self._turn = asyncio.Semaphore(size)
 
-    async def call(
+    async def call[**P, T](
         self,
         request: web.Request | None,
         method: Callable[Concatenate[calls.Served, P], T],

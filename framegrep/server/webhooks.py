@@ -30,7 +30,7 @@ def checked(url: str) -> str:
     try:
         if urls.split(url := url.strip())[0] in ("http", "https") and yarl.URL(urls.escaped(url)).host:
             return url
-    except (SourceError, ValueError):
+    except SourceError, ValueError:
         pass
     raise OptionError("webhook: give an http or https URL")
 

@@ -8,7 +8,6 @@ from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from itertools import groupby, islice
-from typing import TypeVar
 
 from framegrep import limits
 from framegrep.errors import OptionError
@@ -22,8 +21,6 @@ from framegrep.sighting import Hit
 from framegrep.spot.engine import Question
 
 BATCH = 100
-
-T = TypeVar("T")
 
 
 def numbered(raised: Iterable[Raised]) -> list[tuple[int, Hit]]:
@@ -123,7 +120,7 @@ class Alerts:
         """Set when a standing query next raises an alert."""
         return self._news
 
-    async def between_commits(self, work: Callable[[], T]) -> T:
+    async def between_commits[T](self, work: Callable[[], T]) -> T:
         def locked() -> T:
             with self._lock:
                 return work()
@@ -155,7 +152,7 @@ class Alerts:
 
         return await self.between_commits(delete)
 
-    async def change_sources(self, change: Callable[[Transaction], T]) -> T:
+    async def change_sources[T](self, change: Callable[[Transaction], T]) -> T:
         """A change that may rename the sources of standing queries."""
 
         def run() -> T:

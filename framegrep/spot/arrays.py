@@ -1,18 +1,17 @@
 """Trained weights as plain arrays in one file. Unlike `imaging`, this is light enough for a search to import."""
 
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
-T = TypeVar("T", bound=tuple[Any, ...])
 
 HALVED_FROM = 50_000  # numbers; only the large matrices are stored at half precision
 
 
-def load(path: Path, name: str, kind: type[T]) -> T:
+def load[T: tuple[Any, ...]](path: Path, name: str, kind: type[T]) -> T:
     """A named tuple of arrays."""
     with np.load(path, allow_pickle=False) as stored:
         arrays = [stored[f"{name}.{field}"] for field in kind._fields]  # type: ignore[attr-defined]

@@ -3,18 +3,14 @@
 The spotter is the heavy half and runs in workers. The matcher is the light half and is all that a search loads.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from framegrep import limits
 from framegrep.errors import OptionError, QueryError
 from framegrep.geometry import Box, Quad
 from framegrep.sighting import Evidence
-
-if TYPE_CHECKING:
-    from framegrep.spot.imaging import Image
+lazy from framegrep.spot.imaging import Image
 
 THRESHOLD = 0.8
 """The default least score. Every engine gives at least this to what it takes for the query itself."""

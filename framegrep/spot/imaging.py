@@ -1,6 +1,6 @@
 """Cutting regions out of pictures."""
 
-from typing import TypeVar, cast
+from typing import cast
 
 import cv2
 import numpy as np
@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from framegrep.geometry import Box, Quad
 
 Image = NDArray[np.uint8]
-Array = TypeVar("Array", bound=np.ndarray)
 
 # Each new input shape costs a network time and memory to set up, so images come in a few.
 SIDES = (64, 96, 160, 256, 352, 480, 640, 960)
@@ -60,6 +59,6 @@ def gray_strip(image: Image, quad: Quad, width: int, height: int) -> Image:
     return cast(Image, cv2.transform(colour, np.append(axis, 128 - mean @ axis)[None]))
 
 
-def padded(image: Array, width: int) -> Array:
+def padded[Array: np.ndarray](image: Array, width: int) -> Array:
     """With its edges repeated."""
     return cast(Array, cv2.copyMakeBorder(image, width, width, width, width, cv2.BORDER_REPLICATE))

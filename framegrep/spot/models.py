@@ -1,6 +1,6 @@
 """From `--model` to an engine. The only module that knows which engines there are.
 
-Imports are late, so that a search loads no network and an index run in which nothing changed loads next to nothing.
+Imports are lazy, so that a search loads no network and an index run in which nothing changed loads next to nothing.
 """
 
 import hashlib
@@ -14,6 +14,13 @@ from framegrep.settings import Model
 from framegrep.spot import attributes, characters
 from framegrep.spot.engine import Matcher, Spotter
 from framegrep.spot.scripts import scripts_of_alphabet
+lazy from framegrep.spot.attributes.matcher import AttributeMatcher
+lazy from framegrep.spot.attributes.spotter import AttributeSpotter
+lazy from framegrep.spot.characters.matcher import CharacterMatcher
+lazy from framegrep.spot.characters.spotter import CharacterSpotter
+lazy from framegrep.spot.neural import download, folder
+lazy from framegrep.spot.neural.matcher import LineMatcher
+lazy from framegrep.spot.neural.spotter import NeuralSpotter
 
 LINES = "lines"  # the kind of evidence that the neural engine makes
 PAPERS = "attributes", "characters"  # each is a model, and the kind of its evidence
@@ -24,8 +31,6 @@ log = logging.getLogger(__name__)
 
 def resolve(name: str) -> Model:
     """Find the model, downloading it if need be."""
-    from framegrep.spot.neural import download, folder
-
     if name in PAPERS:
         weights = attributes.WEIGHTS if name == "attributes" else characters.WEIGHTS
         return Model(name, name, hashlib.sha256(weights.read_bytes()).hexdigest()[:16], ("LATIN",))
@@ -51,8 +56,6 @@ def better_than(model: Model) -> str | None:
     """The name of a better model that is here without a download."""
     if model.name != "builtin":
         return None
-    from framegrep.spot.neural import download
-
     return "ppocr" if download.is_cached() else None
 
 
@@ -72,36 +75,22 @@ def default_for(kind: str | None) -> str:
 
 def load_spotter(model: Model, preset: str) -> Spotter:
     if model.kind == "attributes":
-        from framegrep.spot.attributes.spotter import AttributeSpotter
-
         return AttributeSpotter(attributes.WEIGHTS, preset)
     if model.kind == "characters":
-        from framegrep.spot.characters.spotter import CharacterSpotter
-
         return CharacterSpotter(characters.WEIGHTS, preset)
-    from framegrep.spot.neural.spotter import NeuralSpotter
-
     return NeuralSpotter(_folder(model.name))
 
 
 @cache
 def load_matcher(kind: str) -> Matcher:
     if kind == "attributes":
-        from framegrep.spot.attributes.matcher import AttributeMatcher
-
         return AttributeMatcher(attributes.WEIGHTS)
     if kind == "characters":
-        from framegrep.spot.characters.matcher import CharacterMatcher
-
         return CharacterMatcher(characters.WEIGHTS)
     if kind != LINES:
         raise DatabaseError(f"this version of framegrep cannot search evidence of the kind {kind!r}: upgrade it")
-    from framegrep.spot.neural.matcher import LineMatcher
-
     return LineMatcher()
 
 
 def _folder(name: str) -> Path:
-    from framegrep.spot.neural import download, folder
-
     return {"ppocr": download.cache(), "builtin": folder.BUILTIN}.get(name, Path(name))

@@ -77,7 +77,7 @@ class WordMatcher(ABC):
     def records(self, content: bytes) -> np.ndarray:
         return np.frombuffer(content, self.record)
 
-    def prepare(self, question: Question) -> "Phrase":
+    def prepare(self, question: Question) -> Phrase:
         if question.exact or question.regex:
             raise QueryError(
                 "--exact and --regex need text, which this database's engine does not read: leave them out"
@@ -204,7 +204,7 @@ class Phrase:
         records = self._matcher.records(content)
         spots, scores = self._scored(word, records, np.zeros(len(records), int))
         kept = scores >= min(
-            max(least, min(self._question.min_score, THRESHOLD), scores.max(initial=0) - 0.3), THRESHOLD
+            max(least, min(self._question.min_score, THRESHOLD), float(scores.max(initial=0)) - 0.3), THRESHOLD
         )
         rows = zip(*(each[kept].tolist() for each in (scores, spots.left, spots.right)), strict=True)
         return [_Chain(score, ((left, right),)) for score, left, right in rows]

@@ -23,7 +23,7 @@ class Wishes(NamedTuple):
     ignore: Sequence[Region] | None = None
     upgrade: bool = False
 
-    def checked(self) -> "Wishes":
+    def checked(self) -> Wishes:
         return Wishes(
             self.model or os.environ.get("FRAMEGREP_MODEL") or None,
             None if self.preset is None else checked_preset(self.preset),
@@ -45,7 +45,7 @@ class Chooser:
         if named and named.kind != known:
             database.write(lambda txn: catalog.admit(txn, named))
 
-    def within(self, regions: Sequence[Region] | None, ignore: Sequence[Region] | None) -> "Chooser":
+    def within(self, regions: Sequence[Region] | None, ignore: Sequence[Region] | None) -> Chooser:
         """For a source with regions of its own. The models that have been found are shared."""
         other = copy(self)
         other._wishes = self._wishes._replace(regions=regions, ignore=ignore)

@@ -51,7 +51,7 @@ class _Raw(NamedTuple):
     stamp: float
     arrival: float
     came: float
-    packet: "av.Packet[Any]"
+    packet: av.Packet[Any]
 
 
 class Source:
@@ -168,7 +168,7 @@ class Source:
             self._floor = max(self._floor, shown)
             yield Arrival(Packet(shown, packet.is_keyframe, bytes(packet)), max(came, held_until) + reading)
 
-    def _header(self, stream: av.VideoStream, first: "av.Packet[Any]") -> Header:
+    def _header(self, stream: av.VideoStream, first: av.Packet[Any]) -> Header:
         context, turned = stream.codec_context, None
         with suppress(av.FFmpegError, IndexError):
             # Only the container's own decoder tells how a file is to be turned.

@@ -181,7 +181,7 @@ class Ingester:
         try:
             reads = [jobs.Read(location, plan.around(part[min(part)][0]), settings, part) for part in parts]
             await self._read(reads, reach, commit)
-        except (SourceError, ModelError):
+        except SourceError, ModelError:
             await asyncio.to_thread(self._database.write, lambda txn: catalog.abandon(txn, item.name, number))
             raise
         self._advance(item.name, 0 if plan.duration else item.size, 0)

@@ -53,7 +53,7 @@ class Patch:
 
     def ink(self, luma: Image, offset: Point) -> float:
         """How many strong edges of any kind are in its place, as a share of its own."""
-        return float(self._windows(self._edges_in(luma, offset)).sum() / max(self._energy.sum(), 1))
+        return float(self._windows(self._edges_in(luma, offset)).sum() / max(float(self._energy.sum()), 1))
 
     def _edges_in(self, luma: Image, offset: Point) -> NDArray[np.int16]:
         return self._strong(_gradients(straighten(luma, self._core.shift(offset), self._width, self._height)))

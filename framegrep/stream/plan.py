@@ -42,14 +42,14 @@ class Plan(NamedTuple):
                 cuts.append(time)
         return list(zip(cuts, [*cuts[1:], math.inf], strict=True))
 
-    def continues(self, old: "Plan") -> bool:
+    def continues(self, old: Plan) -> bool:
         """Whether it has the spans of the plan that the file had when it was shorter, apart from the last one's end."""
         kept, spans = [(key.time, key.crc) for key in old.keys], old.spans
         now = [(key.time, key.crc) for key in self.keys[: len(kept)]]
         same = (self.origin, bool(self.keys), now) == (old.origin, bool(old.keys), kept)
         return same and 0 < old.duration <= self.duration and self.spans[: len(spans) - 1] == spans[:-1]
 
-    def around(self, start: float) -> "Plan":
+    def around(self, start: float) -> Plan:
         """With only the keyframes that decoding from that time can use. Its spans are not the file's."""
         after = bisect_right(self.keys, start + 0.001, key=lambda key: key.time)
         return self._replace(keys=self.keys[:1] + self.keys[max(after - TRIED_KEYS, 1) : after])
@@ -67,6 +67,6 @@ class Plan(NamedTuple):
         return float(fields.unpack())
 
     @classmethod
-    def unpack(cls, data: bytes) -> "Plan":
+    def unpack(cls, data: bytes) -> Plan:
         plan = cls(*msgpack.unpackb(data))
         return plan._replace(keys=tuple(Key(*key) for key in plan.keys), marks=Marks(*plan.marks))

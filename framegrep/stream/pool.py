@@ -13,7 +13,7 @@ import sys
 from collections.abc import Awaitable, Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from framegrep import limits
 from framegrep.errors import SourceError
@@ -28,7 +28,6 @@ ENVIRONMENT = {
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # transparent huge pages, for fewer faults
 }
 
-T = TypeVar("T")
 Receive = Callable[[Any], Awaitable[None] | None]
 
 
@@ -63,7 +62,7 @@ class Pool:
         await self.run(job, lambda message: answers.__setitem__(0, message))
         return answers[0]
 
-    def complete(self, work: Awaitable[T]) -> T:
+    def complete[T](self, work: Awaitable[T]) -> T:
         """Do work with this pool and close it, for a caller without a loop. Ctrl-C cancels it."""
 
         async def run() -> T:

@@ -34,7 +34,7 @@ def _errors() -> Iterator[None]:
     except urllib.error.HTTPError as error:
         error.close()
         raise SourceError(f"the server answered {error.code} {http.client.responses.get(error.code, '')}") from None
-    except (ValueError, http.client.InvalidURL):
+    except ValueError, http.client.InvalidURL:
         raise SourceError("not a valid URL") from None
     except http.client.HTTPException:
         raise SourceError("the server broke off its answer") from None

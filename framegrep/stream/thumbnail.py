@@ -39,5 +39,5 @@ class Thumbnail(NamedTuple):
     jpeg: bytes
 
     @classmethod
-    def unpack(cls, data: bytes) -> "Thumbnail":
+    def unpack(cls, data: bytes) -> Thumbnail:
         return cls(Box(*CROP.unpack_from(data)), data[CROP.size :])

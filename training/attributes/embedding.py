@@ -97,7 +97,7 @@ def classifiers(crops: Iterator[Crop], encoder: Encoder, names: Labels, count: i
 
 def subspace(pictures: Floats, strings: Floats, ridge: float = 0.03) -> tuple[Projection, Projection]:
     """Regularised CCA, in closed form, between the attributes seen in pictures and those of their strings."""
-    means = pictures.mean(axis=0), strings.mean(axis=0)
+    means = [each.mean(axis=0, dtype=np.float32) for each in (pictures, strings)]
     a, b = (np.asarray(each - mean, np.float64) for each, mean in zip((pictures, strings), means, strict=True))
     roots = [scipy.linalg.inv(scipy.linalg.cholesky(x.T @ x / len(x) + ridge * np.eye(x.shape[1]))) for x in (a, b)]
     left, correlations, right = np.linalg.svd(roots[0].T @ (a.T @ b / len(a)) @ roots[1])

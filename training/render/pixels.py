@@ -1,7 +1,7 @@
 """Array types, and the damage that lenses, sensors and codecs do to a picture."""
 
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import cv2
 import numpy as np
@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from training.render.dice import Dice
 
 # OpenCV's annotations do not carry the element type, so these names only document it.
-Bytes: TypeAlias = NDArray[Any]
-Floats: TypeAlias = NDArray[Any]
+type Bytes = NDArray[Any]
+type Floats = NDArray[Any]
 
 
 def to_bytes(image: Floats) -> Bytes:

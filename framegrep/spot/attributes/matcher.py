@@ -40,10 +40,10 @@ class AttributeMatcher(WordMatcher):
             raise QueryError("--rank is for --model characters; this database holds attributes")
         return super().prepare(question)
 
-    def word(self, text: str, question: Question) -> "Typed":
+    def word(self, text: str, question: Question) -> Typed:
         return Typed(self, text)
 
-    def example(self, question: Question) -> list["Shown"]:
+    def example(self, question: Question) -> list[Shown]:
         records = self.records(b"".join(question.example))
         clearest = records[[np.argmax((records["right"] - records["left"]) * (records["clarity"] / 255) ** 2)]]
         words = np.concatenate([self._words(content) for content in question.example])

@@ -37,12 +37,12 @@ class CharacterMatcher(WordMatcher):
     def calibration(self) -> Calibration:
         return arrays.load(self._weights, "calibration", Calibration)
 
-    def word(self, text: str, question: Question) -> "Spelled":
+    def word(self, text: str, question: Question) -> Spelled:
         if (rank := question.rank or "rsp") not in RANKS:
             raise OptionError(f"unknown rank {rank!r}: choose {', '.join(RANKS)}")
         return Spelled(self, text, rank)
 
-    def example(self, question: Question) -> list["Spelled"]:
+    def example(self, question: Question) -> list[Spelled]:
         if not (words := " ".join(map(self._spelling, question.example)).split()):
             raise QueryError(f"{question.text}: no letter was found in the picture")
         return [self.word(word, question) for word in words]

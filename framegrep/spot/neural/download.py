@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import platformdirs
+lazy import huggingface_hub as hub  # slow to import, and seldom needed
 
 from framegrep.errors import ModelError, cause
 from framegrep.spot.neural import folder
@@ -56,8 +57,6 @@ def fetch() -> Path:
 
 
 def _download(pin: Pin, target: Path) -> None:
-    import huggingface_hub as hub  # slow to import, and seldom needed
-
     name = target.name
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:

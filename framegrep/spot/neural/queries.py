@@ -9,11 +9,17 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache, reduce
 from itertools import accumulate, pairwise
 
+lazy import regex  # slow to import, but unlike `re` it can time out
+
 from framegrep import limits
 from framegrep.errors import QueryError
 from framegrep.spot.engine import LOOSE, SCAN_BELOW, THRESHOLD, Lookup, Match, Outcome, Part, Question, Ranking, ranked
 from framegrep.spot.folding import BREAK, FREE, IDEOGRAPHS, LOOK_ALIKES, Folded, fold, join
 from framegrep.spot.neural import alignment, grams, line
+lazy from framegrep.spot.neural.likeness import (
+    likeness,  # RapidFuzz is slow to import
+    sieve,
+)
 
 LONGEST_SIEVED = 30  # letters; a longer query has few candidates, and its pattern would nest too deeply
 _SPACED = rf"[^\W{IDEOGRAPHS}]"  # a letter of a script that puts spaces between words
@@ -85,8 +91,6 @@ class Phrase(_OneByOne):
             elif score := alignment.score(query, text, path, self._question.word):
                 found.append((score, text.origin[path[0]], text.origin[path[-1]] + 1))
         if not found and len(lines) == 1 and text.key and self._question.min_score < THRESHOLD:
-            from framegrep.spot.neural.likeness import likeness  # RapidFuzz is slow to import
-
             alike, first, last = likeness(query, text, self._question.word)
             found.append((LOOSE * alike, text.origin[first], text.origin[last - 1] + 1))
         return Outcome(_matches(found, lines) if found else (), runs_on)
@@ -99,8 +103,6 @@ class Phrase(_OneByOne):
         return super().rank(each for each in contents if self.may_beat(each[1], LOOSE) or near(each[1]))
 
     def _nearness(self) -> Callable[[bytes], bool]:
-        from framegrep.spot.neural.likeness import sieve
-
         test = sieve(self._query, self._question.min_score / LOOSE)
         return lambda content: test(*line.unpack(content))
 
@@ -161,8 +163,6 @@ class Pattern(_OneByOne):
     """A regular expression, matched within each line."""
 
     def __init__(self, question: Question) -> None:
-        import regex  # slow to import, but unlike `re` it can time out
-
         self._left = limits.REGEX_SECONDS
         # Counted repeats are written out in memory, and nested ones multiply.
         counts = (max(int(count), 1) for count in re.findall(r"\)[^{(]{0,2}\{(\d+)", question.text))
