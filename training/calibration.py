@@ -52,7 +52,7 @@ def calibrate(data: Materials, dice: Dice, spotter: Spotter, signs: Signs, margi
     for name, x, y, caution in zip(
         ("words", "numbers"), map(np.array, rows), map(np.array, truths), CAUTION, strict=True
     ):
-        fitted = LogisticRegression(C=300, class_weight={True: 1, False: caution}, max_iter=500).fit(x, y)
+        fitted = LogisticRegression(alpha=1 / 300, class_weight={True: 1, False: caution}, max_iter=500).fit(x, y)
         taken = fitted.predict(x)
         print(f"{name}: {taken[y].mean():.3f} of {y.sum()} are taken, and {taken[~y].mean():.4f} of the others")
         weights.append([*fitted.coef_[0], *fitted.intercept_])

@@ -11,7 +11,7 @@ from framegrep.geometry import Box, Quad
 Image = NDArray[np.uint8]
 
 # Each new input shape costs a network time and memory to set up, so images come in a few.
-SIDES = (64, 96, 160, 256, 352, 480, 640, 960)
+SIDES = (32, 64, 96, 160, 256, 352, 480, 640, 960)
 
 
 def standard_side(side: float) -> int:

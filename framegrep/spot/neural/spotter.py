@@ -11,7 +11,7 @@ from framegrep.spot.imaging import Image
 from framegrep.spot.neural import folder, line
 from framegrep.spot.neural.detector import Detector
 from framegrep.spot.neural.reader import Character, Reader, tidied
-from framegrep.spot.neural.scout import NeuralScout
+from framegrep.spot.neural.scout import BEYOND, NeuralScout
 
 UNSURE = 0.8  # below this confidence a character may be another, or none
 CLEAR = 0.95  # a reading of this quality is not tried the other way round
@@ -20,6 +20,8 @@ LEAST_CONFIDENCE = {1: 0.9, 2: 0.75}
 LEAST_CONFIDENCE_OTHERWISE = 0.5
 # So do leaves, but unlike letters they read as something else in a slightly different box.
 SHORT, LOOSER = 3, Box(0, -0.1, 1, 1.1)
+CUT = 0.15  # line heights from the end of a box, within which the centre of a letter lies if it is cut
+POSTS = "Iil1"  # as which the edge of a sign may read
 
 
 class NeuralSpotter:
@@ -35,6 +37,7 @@ class NeuralSpotter:
 
     def describe(self, image: Image, quad: Quad) -> Reading | None:
         best, best_weight = None, 0.0
+        quad = quad if self.scout else self._uncut(image, quad)
         for turned in _directions(quad):
             characters = tidied(self.scout.read(image, turned) if self.scout else self._reader(image, turned))
             confidences = [char.confidence for char in characters if char.text.isalnum()]
@@ -52,6 +55,19 @@ class NeuralSpotter:
             if quality >= CLEAR and len(confidences) > 2:
                 break
         return best
+
+    def _uncut(self, image: Image, quad: Quad) -> Quad:
+        """A small detector may end a box in the middle of a letter, which the reader would then pass over."""
+        if (length := quad.width / quad.height) < 2:
+            return quad
+        read = self._reader(image, quad.part(Box(-BEYOND / length, 0, 1 + BEYOND / length, 1)))
+        ends = []
+        for side, chars in enumerate((read, read[::-1])):
+            place = abs(side - chars[0].centre) * (length + 2 * BEYOND) - BEYOND if chars else BEYOND
+            cut = abs(place) < CUT and len(chars) > 2
+            sure = all(char.text.isalnum() and char.confidence >= CLEAR for char in chars[:2])
+            ends.append((BEYOND - place) / length if cut and sure and chars[0].text not in POSTS else 0)
+        return quad.part(Box(-ends[0], 0, 1 + ends[1], 1)) if any(ends) else quad
 
 
 def _letters(characters: list[Character]) -> str:
