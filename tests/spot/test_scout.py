@@ -11,6 +11,7 @@ from framegrep import Box
 from framegrep.spot.neural import folder, integers, network, shortlist
 from framegrep.spot.neural.detector import Detector
 from framegrep.spot.neural.reader import Reader
+from tests.cases.test_text import clutter
 from tests.spot.test_neural import write_chinese
 
 WHITE, BLACK = (255, 255, 255), (0, 0, 0)
@@ -31,6 +32,7 @@ SCENES = {
         Text(f"Count {37 * n + 1000}", 40, 40, round(0.52 * n, 2), round(0.52 * (n + 1), 2), plate=BLACK)
         for n in range(24)
     ],
+    "zeros": [Text("00", 40, 40, 0.4, 1.2, plate=BLACK), Text("000", 200, 200, 1.6, 2.4)],
     "within": [Text("T O W", 20, 20, 0, 4, size=220), Text("Serial 4821", 30, 36, 1.2, 2, size=14, plate=BLACK)],
 }
 
@@ -57,6 +59,12 @@ def test_each_text_is_found_to_the_frame(indexed, name):
     for text in SCENES[name]:
         hits = library.search(text.words, source=folder / f"{name}.mp4", word=True)
         assert [(hit.start, hit.end) for hit in hits] == [(text.start, text.end)], text.words
+
+
+@pytest.mark.parametrize("kind", ["foliage", "fence", "wheels"])
+def test_clutter_is_no_text(library, ppocr, tmp_path, kind):
+    assert library.add(path := write_video(tmp_path / "a.mp4", clutter(kind)), model=ppocr).indexed
+    assert library.sightings(path) == []
 
 
 def test_signs_and_separators_change_with_the_digits(indexed):

@@ -21,6 +21,7 @@ LEAST_CONFIDENCE_OTHERWISE = 0.5
 # So do leaves, but unlike letters they read as something else in a slightly different box.
 SHORT, LOOSER = 3, Box(0, -0.1, 1, 1.1)
 CUT = 0.15  # line heights from the end of a box, within which the centre of a letter lies if it is cut
+ROUND = 0.5  # line heights from one wheel to the next, at least
 POSTS = "Iil1"  # as which the edge of a sign may read
 
 
@@ -42,6 +43,8 @@ class NeuralSpotter:
             characters = tidied(self.scout.read(image, turned) if self.scout else self._reader(image, turned))
             confidences = [char.confidence for char in characters if char.text.isalnum()]
             if len(confidences) < (1 if turned is quad else 2):  # nobody sets one letter on its side
+                continue
+            if _is_wheels(characters, turned):
                 continue
             mean = fmean(confidences)
             if mean < LEAST_CONFIDENCE.get(len(confidences), LEAST_CONFIDENCE_OTHERWISE):
@@ -68,6 +71,14 @@ class NeuralSpotter:
             sure = all(char.text.isalnum() and char.confidence >= CLEAR for char in chars[:2])
             ends.append((BEYOND - place) / length if cut and sure and chars[0].text not in POSTS else 0)
         return quad.part(Box(-ends[0], 0, 1 + ends[1], 1)) if any(ends) else quad
+
+
+def _is_wheels(characters: list[Character], quad: Quad) -> bool:
+    """Nothing but rings, which are too wide for zeros and not surely letters."""
+    rings = [char for char in characters if char.text != " "]
+    if len(rings) < 2 or any(char.text not in "0Oo" for char in rings) or min(c.confidence for c in rings) >= 0.98:
+        return False
+    return (rings[-1].centre - rings[0].centre) * quad.width > ROUND * (len(rings) - 1) * quad.height
 
 
 def _letters(characters: list[Character]) -> str:
