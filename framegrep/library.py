@@ -40,7 +40,6 @@ lazy from framegrep.stream.plan import Plan
 lazy from framegrep.stream.report import Progress, Report
 lazy from framegrep.stream.thumbnail import Thumbnail
 
-# `stream` is imported only where it is used, so that a search starts quickly.
 When = float | datetime | None  # seconds into a file; or a date, which may be given as Unix time
 
 log = logging.getLogger(__name__)

@@ -37,7 +37,6 @@ async def watch(
 
     With `live`, a file is played at its own pace, and the hits end when it does. Nothing is kept.
     """
-    # Late, so that a search starts quickly.
     texts = [queries] if isinstance(queries, str) else list(queries)
     if not (questions := [Question(text, min_score, word, exact).checked() for text in texts]):
         raise QueryError("give at least one query")

@@ -5,6 +5,7 @@ import logging
 import threading
 from collections.abc import Awaitable
 from contextlib import suppress
+from functools import cached_property
 from importlib.metadata import version
 from typing import Any
 
@@ -27,7 +28,7 @@ class Cluster(Pool):
         try:
             import distributed
         except ImportError:
-            raise OptionError("--cluster needs Dask: pip install 'framegrep[cluster]'") from None
+            raise OptionError("--cluster needs Dask: install framegrep with its `cluster` extra") from None
         super().__init__(cores())
         self._client: Any = distributed.Client.__new__(distributed.Client)
         try:
@@ -94,9 +95,13 @@ class _Sealed:
 
 class _Relay(threading.local):
     def __init__(self) -> None:
-        self.loop, self.pool, self.lock = asyncio.new_event_loop(), Pool(1), threading.Lock()
+        self.pool, self.lock = Pool(1), threading.Lock()
         self.timer = threading.Timer(0, lambda: None)
         self.models: set[object] = set()
+
+    @cached_property
+    def loop(self) -> asyncio.AbstractEventLoop:
+        return asyncio.new_event_loop()
 
 
 _relay = _Relay()

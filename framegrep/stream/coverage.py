@@ -48,16 +48,20 @@ def untracked(quad: Quad, tracks: Sequence[Track], slack: float, changed: Sequen
         yield quad
         return
     gaps, reached = [], 0.0
-    partial = any((box.width - 1) * line.width > NEW_WORD * line.height for box, _ in known)
     for x0, x1 in [*((box.x0, box.x1) for box, _ in known), (1.0, 1.0)]:
         gap = line.part(Box(reached, 0, max(x0, reached), 1))
         if ticker or not (reached == 0 or x0 == 1):
             least = NEW_WORD * line.height + slack
-        elif not partial and any(area.holds(gap.centre) for area in changed):
+        elif any(area.holds(gap.centre) for area in changed):
             least = NEW_LETTER_WHERE_CHANGED * line.height
         else:
             least = NEW_LETTER * line.height + slack
         if gap.width > least:
             gaps.append(gap)
         reached = max(reached, x1)
-    yield from gaps if ticker or not gaps else [quad]
+    if ticker or not gaps:
+        yield from gaps
+        return
+    # The box may hold only the end at which the line has grown.
+    whole = Box(min(0, known[0][0].x0), 0, max(1, *(box.x1 for box, _ in known)), 1)
+    yield line.part(whole) if (whole.width - 1) * line.width > NEW_WORD * line.height else quad

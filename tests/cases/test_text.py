@@ -10,6 +10,7 @@ from tests.cases.checks import BLACK, WHITE, assert_found
 DIGITS = [Text(f"Flight 20{n}8 departs", 60, 280, 0.4 + 0.8 * i, 1.2 + 0.8 * i) for i, n in enumerate("3865")]
 SHORT = [Text("OK", 100, 80, 0.52, 1.04), Text("No", 420, 200, 1.64, 2.16, size=24), Text("B7", 40, 40, 2.8, 3.32)]
 CORNER = [Text("CAM 3", 570, 335, 0.4, 2, size=14, plate=BLACK), Text("CAM 8", 570, 335, 2, 3.6, size=14, plate=BLACK)]
+ZEROS = [Text("000", 40, 40, 0.4, 1.2, size=64, plate=BLACK), Text("0000", 200, 200, 1.6, 2.4, plate=BLACK)]
 PLATE = Text("KX47 PLM", 200, 150, 0.4, 3.6, colour=BLACK, plate=WHITE)
 JOINED = Text("MindTheGap", 200, 150, 0.4, 1.6, plate=BLACK)
 
@@ -44,6 +45,7 @@ def make(folder):
         "digits": film(DIGITS, moving, 4),
         "short": film(SHORT, moving, 3.6),
         "corner": film(CORNER, landscape(640, 360, speed=0), 4),
+        "zeros": film(ZEROS, plain(640, 360), 3),
         "joined": film([JOINED], plain(640, 360), 2),
         "plate": focusing(),
         **{kind: clutter(kind) for kind in ("foliage", "fence", "wheels")},
@@ -77,6 +79,12 @@ def test_clear_reading_wins(indexed):
     assert (hit.text, hit.end) == (PLATE.words, PLATE.end)
     assert [line.text for line in library.sightings(path)] == [PLATE.words]
     assert hit.start < 1 < 1.6 < hit.time
+
+
+def test_zeros_are_no_wheels(indexed):
+    for text in ZEROS:
+        hits = indexed[0].search(text.words, source=indexed[1] / "zeros.mp4", word=True)
+        assert [(hit.start, hit.end) for hit in hits] == [(text.start, text.end)]
 
 
 @pytest.mark.parametrize("name", ["foliage", "fence", "wheels"])

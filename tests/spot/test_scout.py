@@ -1,5 +1,6 @@
 """PP-OCR, with the built-in model as its scout and its convolutions on integers."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +33,7 @@ SCENES = {
         Text(f"Count {37 * n + 1000}", 40, 40, round(0.52 * n, 2), round(0.52 * (n + 1), 2), plate=BLACK)
         for n in range(24)
     ],
-    "zeros": [Text("00", 40, 40, 0.4, 1.2, plate=BLACK), Text("000", 200, 200, 1.6, 2.4)],
+    "zeros": [Text("00", 40, 40, 0.4, 1.2, plate=BLACK), Text("000", 200, 200, 1.6, 2.4, size=64)],
     "within": [Text("T O W", 20, 20, 0, 4, size=220), Text("Serial 4821", 30, 36, 1.2, 2, size=14, plate=BLACK)],
 }
 
@@ -118,9 +119,17 @@ def test_a_compiled_network_is_kept_and_a_damaged_or_unwritable_cache_does_no_ha
         patch.delattr(network, "_compile")
         assert Detector(folder.BUILTIN)(image) == found
     whole = kept.read_bytes()
-    for damaged in (b"", whole[:9999], whole[:300_000] + bytes(9999) + whole[309_999:]):
+    for damaged in (
+        b"",
+        whole[:9999],
+        whole.replace(b"{'descr", b"('descr"),
+        whole[:300_000] + bytes(9999) + whole[309_999:],
+    ):
         kept.write_bytes(damaged)
         assert Detector(folder.BUILTIN)(image) == found
         assert kept.read_bytes() != damaged
+    os.utime(stale := kept.rename(kept.with_stem("stale")), (0, 0))
+    Detector(folder.BUILTIN)
+    assert (kept.exists(), stale.exists()) == (True, False)
     monkeypatch.setenv("XDG_CACHE_HOME", str(kept))
     assert Detector(folder.BUILTIN)(image) == found

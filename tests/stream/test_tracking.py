@@ -151,9 +151,10 @@ def test_regions(videos, model, tmp_path):
         assert len(texts(regions=[], ignore=[])) == 3
 
 
-def test_a_box_that_holds_only_the_end_of_a_known_line_is_not_taken_for_its_growth(videos):
+def test_a_line_that_has_grown_is_read_whole_although_a_box_holds_only_its_end(videos):
     media = Media(str(videos["captions"]))
     known = Track(shown := next(pictures(media, media.plan())), Box(140, 120, 330, 150).quad, [])
     known.read_as(shown, Reading(known.quad, line.pack("PRESENTATION", [], [n / 12 for n in range(12)], 1)))
     end, grown = (Box(x0, 120, 335, 150).quad for x0 in (190, 140))
-    assert [list(coverage.untracked(quad, [known], 3, [shown.view])) for quad in (end, grown)] == [[], [grown]]
+    for quad in (end, grown):
+        assert [each.box for each in coverage.untracked(quad, [known], 3, [shown.view])] == [pytest.approx(grown.box)]

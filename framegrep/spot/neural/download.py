@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 
 
 class Unreachable(ModelError):
-    """The hub cannot be reached, or does not serve the model."""
+    """The hub cannot be reached or does not serve the model, or there is no place to keep it."""
 
 
 def cache() -> Path:
@@ -58,8 +58,12 @@ def fetch() -> Path:
 
 def _download(pin: Pin, target: Path) -> None:
     name = target.name
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        place = tempfile.TemporaryDirectory(dir=target.parent)
+    except OSError as error:
+        raise Unreachable(f"cannot keep PP-OCR in {cache()} ({cause(error)})") from error
+    with place as scratch:
         try:
             # A download retries for minutes. One short request first tells quickly that there is no network.
             url = hub.hf_hub_url(pin.repository, name, revision=pin.revision)

@@ -3,11 +3,11 @@
 import hashlib
 import io
 import tempfile
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
-from zipfile import BadZipFile
 
 import numpy as np
 import openvino
@@ -27,7 +27,9 @@ OPTIONS = {
     "ENABLE_CPU_PINNING": False,
 }
 
-Compiled = tuple[Any, Floats | None]  # with its last layer, if that is left to a `Shortlist`
+KEPT_SECONDS = 30 * 86400  # older ones go when another is compiled, as after an upgrade
+
+type Compiled = tuple[Any, Floats | None]  # with its last layer, if that is left to a `Shortlist`
 
 
 class Network:
@@ -93,7 +95,7 @@ def _cache_path(core: openvino.Core, path: Path, settings: object) -> Path:
 
 
 def _load(core: openvino.Core, path: Path) -> Compiled | None:
-    with suppress(OSError, EOFError, ValueError, BadZipFile, RuntimeError), path.open("rb") as file:
+    with suppress(Exception), path.open("rb") as file:  # damage shows as errors of many types
         arrays = np.load(file)
         return core.import_model(io.BytesIO(arrays["network"]), "CPU", OPTIONS), arrays.get("last_layer")
     return None
@@ -107,4 +109,7 @@ def _save(path: Path, compiled: Any, last_layer: Floats | None) -> Compiled:
             draft = Path(scratch, path.name)
             np.savez(draft, network=np.frombuffer(compiled.export_model().getbuffer(), np.uint8), **arrays)
             draft.replace(path)
+        for old in path.parent.glob("*.npz"):
+            if time.time() - old.stat().st_mtime > KEPT_SECONDS:
+                old.unlink()
     return compiled, last_layer

@@ -21,7 +21,7 @@ LEAST_CONFIDENCE_OTHERWISE = 0.5
 # So do leaves, but unlike letters they read as something else in a slightly different box.
 SHORT, LOOSER = 3, Box(0, -0.1, 1, 1.1)
 CUT = 0.15  # line heights from the end of a box, within which the centre of a letter lies if it is cut
-ROUND = 0.5  # line heights from one wheel to the next, at least
+ROUND, SURELY_ZERO = 0.5, 0.97  # line heights from one wheel to the next, at least; and a confidence
 POSTS = "Iil1"  # as which the edge of a sign may read
 
 
@@ -44,7 +44,7 @@ class NeuralSpotter:
             confidences = [char.confidence for char in characters if char.text.isalnum()]
             if len(confidences) < (1 if turned is quad else 2):  # nobody sets one letter on its side
                 continue
-            if _is_wheels(characters, turned):
+            if self.scout and _is_wheels(characters, turned):
                 continue
             mean = fmean(confidences)
             if mean < LEAST_CONFIDENCE.get(len(confidences), LEAST_CONFIDENCE_OTHERWISE):
@@ -74,11 +74,11 @@ class NeuralSpotter:
 
 
 def _is_wheels(characters: list[Character], quad: Quad) -> bool:
-    """Nothing but rings, which are too wide for zeros and not surely letters."""
-    rings = [char for char in characters if char.text != " "]
-    if len(rings) < 2 or any(char.text not in "0Oo" for char in rings) or min(c.confidence for c in rings) >= 0.98:
+    """A large reader takes them for zeros, but they are too wide for those, and it is not quite sure."""
+    if len(characters) < 2 or any(char.text != "0" for char in characters):
         return False
-    return (rings[-1].centre - rings[0].centre) * quad.width > ROUND * (len(rings) - 1) * quad.height
+    pitch = (characters[-1].centre - characters[0].centre) * quad.width / (len(characters) - 1)
+    return pitch > ROUND * quad.height and min(char.confidence for char in characters) < SURELY_ZERO
 
 
 def _letters(characters: list[Character]) -> str:
