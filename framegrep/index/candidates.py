@@ -8,12 +8,14 @@ lazy from numpy import ndarray
 
 from framegrep.index import reels, sightings
 from framegrep.index.database import Table, Transaction
+from framegrep.index.postings import posting
 from framegrep.index.records import NUMBER
 from framegrep.spot.engine import Lookup
 
 FEW = 32  # candidates, which are quicker to try than to narrow down
-POSTINGS_PER_CANDIDATE = 150  # reading this many costs about as much as trying one
-REST_POSTINGS, REST_ENTRIES = 80, 8  # and these, of the rest of a phrase, as following one into the next line
+POSTINGS_PER_CANDIDATE = 200  # reading this many costs about as much as trying one
+SAMPLE = 16  # candidates, by which a clause is judged before it is read
+REST_POSTINGS, REST_ENTRIES = 45, 8  # as do these, of the rest of a phrase, to follow one into the next line
 LOADING_NUMPY = 20_000  # candidates
 
 _tried = 0
@@ -85,14 +87,16 @@ class _Postings:
         return list(found.astype(f">u{self._width}").view(f"V{self._width}").tolist())
 
     def _narrowed(self, found: ndarray, clauses: Iterable[tuple[str, ...]]) -> ndarray:
-        """From the rarest clause on, until going further would cost more than it saves."""
-        idle = 0
+        """From the rarest clause on. One is passed over if a sample shows that it would cost more than it saves."""
         for clause in clauses:
-            if self._size(clause) > POSTINGS_PER_CANDIDATE * len(found) or idle == 2:
+            if (worth := self._size(clause) / POSTINGS_PER_CANDIDATE) > len(found):
                 break
-            before, ids = len(found), self._in_any(clause, None)
-            found = found[ids.take(ids.searchsorted(found), mode="clip") == found] if len(ids) else ids
-            idle += len(found) > 0.8 * before  # most likely the rest are the word itself
+            some = [posting(1, each.to_bytes(self._width)) for each in found[:: len(found) // SAMPLE + 1].tolist()]
+            keys = [gram.encode() for gram in clause if self._count(gram)]
+            absent = sum(not any(self._table.has(key, each) for key in keys) for each in some)
+            if absent / len(some) * len(found) > worth:
+                ids = self._in_any(clause, None)
+                found = found[ids.take(ids.searchsorted(found), mode="clip") == found] if len(ids) else ids
         return found
 
     def _read(self, grams: tuple[str, ...], depth: int | None) -> ndarray:

@@ -4,8 +4,10 @@ import errno
 import os
 import sys
 import threading
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar
 lazy import resource
@@ -67,6 +69,15 @@ class Table:
                 if not key.startswith(prefix):
                     return
                 yield key, value
+
+    def batches(self, start: bytes, end: bytes, size: int) -> Iterator[list[tuple[bytes, bytes]]]:
+        """The items from one key up to another, with no step in Python for each."""
+        cursor = self._txn.cursor(db=self._db)
+        rest = cursor.iternext() if cursor.set_range(start) else ()
+        while (batch := list(islice(rest, size))) and batch[-1][0] < end:
+            yield batch
+        if last := batch[: bisect_left(batch, (end,))]:
+            yield last
 
     def backwards(self, prefix: bytes, start: bytes) -> Iterator[tuple[bytes, bytes]]:
         """From the last key that is not after `start`."""

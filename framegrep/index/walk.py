@@ -5,34 +5,40 @@ line or looking for it among the candidates. A walk changes to the next way once
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import chain, islice
-from operator import itemgetter
+from itertools import batched, chain, compress, groupby
 
 from framegrep.index import sightings
 from framegrep.index.candidates import Candidates
 from framegrep.index.database import Transaction
-from framegrep.index.records import NUMBER, key_number, number_key
+from framegrep.index.records import NUMBER, key_number, number_key, run_of
 from framegrep.index.scope import Runs
 from framegrep.index.sightings import Pair
 from framegrep.spot.engine import THRESHOLD, Lookup, Query
 
 # What each costs, against looking for a sighting among the candidates.
-TRYING, READING_POSTING, FOLLOWING_POSTING = 10, 0.1, 5
+TRYING, READING_POSTING, FOLLOWING_POSTING = 15, 0.15, 15
 STRIDE = 256
 FEW_RUNS = 8  # up to this many, each is looked up under an entry instead of filtering all its occurrences
 
+Place = tuple[str, bytes]  # the name of a source, and the key of a sighting
 Stretch = tuple[int, list[Pair]]  # of a run; the next may be of the same
 
 
-def of_entries(txn: Transaction, runs: Runs, entries: Iterable[bytes], only: Sequence[int] | None) -> list[Stretch]:
-    by_run: dict[bytes, list[Pair]] = defaultdict(list)
-    for pair in _occurrences(txn, entries, only):
-        by_run[pair[1][:NUMBER]].append(pair)
-    named = ((runs.name(run), run, pairs) for key, pairs in by_run.items() if (run := key_number(key)))
-    return [(run, pairs) for _, run, pairs in sorted(each for each in named if each[0])]
+def of_entries(
+    txn: Transaction,
+    runs: Runs,
+    entries: Iterable[bytes],
+    only: Sequence[int] | None,
+    after: Place = ("", b""),
+    wanted: Callable[[bytes], bool] = bool,
+) -> Iterator[Stretch]:
+    """Whether an entry is `wanted` is asked only once it is reached."""
+    name = cache(lambda run: runs.name(key_number(run)) or "")
+    found = sorted((name(key[:NUMBER]), key, entry) for entry, key in _occurrences(txn, entries, only))
+    later = ((entry, key) for source, key, entry in found if source and (source, key) > after and wanted(entry))
+    return ((run, list(pairs)) for run, pairs in groupby(later, lambda pair: run_of(pair[1])))
 
 
 def _occurrences(txn: Transaction, entries: Iterable[bytes], runs: Sequence[int] | None) -> Iterable[Pair]:
@@ -56,10 +62,12 @@ def lazily(
     size = math.inf if lookups is None else candidates.estimate(lookups)
     total, passed, reached = wanted * len(txn.sightings), 0, ("", b"")
     chosen: set[bytes] | None = None
-    for run, pairs in chain([(0, [])], _in_order(txn, runs)):
-        if pairs:
-            passed, reached = passed + len(pairs), (runs.name(run) or "", pairs[-1][1])
-            yield run, [pair for pair in pairs if (chosen is None or pair[0] in chosen) and may_match(pair[0])]
+    for run, keys, entries in chain([(0, (), ())], _in_order(txn, runs)):
+        if keys:
+            passed, reached = passed + len(keys), (runs.name(run) or "", keys[-1])
+            pairs = zip(entries, keys, strict=True)
+            likely = pairs if chosen is None else compress(pairs, map(chosen.__contains__, entries))
+            yield run, [pair for pair in likely if may_match(pair[0])]
         # As many as have been passed, or as it should take if all the candidates match.
         if chosen is None and lookups and max(passed, total / max(size, 1)) * TRYING > READING_POSTING * size:
             size = len(chosen := candidates.of(lookups))
@@ -67,14 +75,15 @@ def lazily(
             break
     else:
         return
-    for run, pairs in of_entries(txn, runs, chosen, only):
-        if (name := runs.name(run) or "") >= reached[0]:
-            later = (pair for pair in pairs if (name, pair[1]) > reached and may_match(pair[0]))
-            yield run, sorted(later, key=itemgetter(1))
+    yield from of_entries(txn, runs, chosen, only, reached, may_match)
 
 
-def _in_order(txn: Transaction, runs: Runs) -> Iterator[Stretch]:
+def _in_order(txn: Transaction, runs: Runs) -> Iterator[tuple[int, Sequence[bytes], Sequence[bytes]]]:
+    """Stretches of each run, as the keys of their sightings and the entries of those."""
     for run in runs:
-        rest = sightings.pairs(txn, run)
-        while pairs := list(islice(rest, STRIDE)):
-            yield run, pairs
+        if next(txn.reels.items(number_key(run)), None):
+            for pairs in batched(sightings.pairs(txn, run), STRIDE, strict=False):
+                yield run, [key for _, key in pairs], [entry for entry, _ in pairs]
+        else:
+            for rows in txn.sightings.batches(number_key(run), number_key(run + 1), STRIDE):
+                yield run, [key for key, _ in rows], [data[:NUMBER] for _, data in rows]

@@ -57,12 +57,16 @@ def lookups(key: str, forgiving: bool) -> list[Lookup] | None:
     if len(key) < SIZE:
         return [Lookup([[key]]), Lookup([[SEAM + key]])] if _is_pair(key) else None
     clauses = [_clause(key[start : start + SIZE], forgiving) for start in range(len(key) - SIZE + 1)]
-    # After a first line that gives one letter, the second may end before the gram does.
-    first = [SEAM + gram for gram in clauses[0] + _clause(key[:2] + END, forgiving)]
-    found = [Lookup(clauses), Lookup([first], then=partial(_rest, key[1:], forgiving))]
+
+    def across(start: int) -> list[str]:
+        """After a line that gives a gram one letter, the next may end before the gram does."""
+        return [SEAM + gram for gram in clauses[start] + _clause(key[start : start + 2] + END, forgiving)]
+
+    found = [Lookup(clauses), Lookup([across(0)], then=partial(_rest, key[1:], forgiving))]
     for index, clause in enumerate(clauses):
+        seam = [[SEAM + gram for gram in clause], *([across(index + 1)] if index + 1 < len(clauses) else [])]
         rest = partial(_rest, key[index + 2 :], forgiving)
-        found.append(Lookup([[SEAM + gram for gram in clause], *clauses[max(index - 4, 0) : index]], then=rest))
+        found.append(Lookup([*seam, *clauses[max(index - 4, 0) : index]], then=rest))
     return found
 
 
