@@ -76,7 +76,7 @@ def asking(name: str, video: Path, db: Path, out: Path) -> None:
     """Milliseconds: through the command line, Python and HTTP."""
 
     def command(*arguments: object) -> None:
-        measure([*FRAMEGREP, *map(str, arguments), "--db", db])
+        measure([*FRAMEGREP, *map(str, arguments), "--db", db], memory=False)
 
     with framegrep.open(db) as library, Served(db) as served:
         lines = random.Random(0).choices(library.sightings(video), k=REPEATS)
@@ -129,8 +129,8 @@ def main() -> None:
         indexing(f"{options.minutes:g} minutes", [joined(videos, long, options.minutes)], scratch / "long", *model)
         print(f"{(scratch / 'long/data.mdb').stat().st_size / 1e6:.1f} MB of index")
         print(f"{'median, in ms':34}", *(f"{each:>8}" for each in ("command", "Python", "HTTP")))
-        print(f"{'starting Python':34}", timed(lambda _: measure([sys.executable, "-c", "pass"])))
-        print(f"{'starting framegrep':34}", timed(lambda _: measure([*FRAMEGREP, "--version"])))
+        print(f"{'starting Python':34}", timed(lambda _: measure([sys.executable, "-c", "pass"], memory=False)))
+        print(f"{'starting framegrep':34}", timed(lambda _: measure([*FRAMEGREP, "--version"], memory=False)))
         asking("10 s", short, scratch / "short", scratch)
         asking(f"{options.minutes:g} minutes", long, scratch / "long", scratch)
 

@@ -14,9 +14,10 @@ from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, cast
 
 import cv2
+import numpy as np
 
 import framegrep
 from benchmarks.cost import FRAMEGREP, measure
@@ -81,14 +82,14 @@ def _ask(db: Path, options: dict[str, Any], boxes: bool, query: str, targets: Ta
 
 
 def _frame_cost(photos: list[Path], model: str, scratch: Path) -> str:
-    """The dearest of a few photos at 720p, each indexed by itself, start-up included."""
+    """The dearest of a few photos at 720p, each indexed by itself. The start-up is what a tiny blank one costs."""
     costs = []
-    for number, photo in enumerate(photos[:: len(photos) // 8 + 1]):
-        image = cv2.imread(str(photo))
-        assert image is not None
-        cv2.imwrite(str(frame := scratch / f"{model}-{number}.png"), cv2.resize(image, (1280, 720)))
+    for number, photo in enumerate([None, *photos[:: len(photos) // 8 + 1]]):
+        image = cv2.resize(cast(Any, cv2.imread(photo)), (1280, 720)) if photo else np.zeros((32, 32, 3), np.uint8)
+        cv2.imwrite(frame := scratch / f"{model}-{number}.png", image)
         costs.append(measure([*FRAMEGREP, "index", frame, "--model", model, "--db", frame.with_suffix("")]))
-    return f"{max(cost.cpu for cost in costs):.2f} CPU s and {max(cost.megabytes for cost in costs)} MB"
+    start, most = costs[0].cpu, max(cost.cpu for cost in costs)
+    return f"{most - start:.2f} CPU s after a start-up of {start:.2f}, and {max(each.megabytes for each in costs)} MB"
 
 
 def main() -> None:

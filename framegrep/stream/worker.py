@@ -50,7 +50,7 @@ def run(job: jobs.Job, send: Send) -> None:
         case jobs.Survey(location):
             send(Media(location).plan(alive))
         case jobs.Read():
-            _make_room_for(job.location)
+            _make_room()
             _read(job, send, alive)
         case jobs.Watch(settings=settings):
             spotter = load_spotter(settings.model, settings.preset)
@@ -82,9 +82,8 @@ def _read(job: jobs.Read, send: Send, alive: Callable[[float], None]) -> None:
         send(jobs.Span(number, tracker.finish(), media.damage or damage))
 
 
-@lru_cache(maxsize=1)
-def _make_room_for(location: str) -> None:
-    """Once for each file: glibc keeps the holes that the last one's frames left, which this one's may not fit."""
+def _make_room() -> None:
+    """glibc keeps the holes that the last job's frames left, which this one's may not fit."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
 
