@@ -24,7 +24,7 @@ from harness.serving import Served
 DECODE = """import av, sys
 for path in sys.argv[1:]:
     with av.open(path) as file:
-        file.streams.video[0].thread_count = 1
+        file.streams.video[0].codec_context.thread_count = 1
         for frame in file.decode(video=0): pass"""
 REPEATS = 7
 
@@ -81,7 +81,8 @@ def asking(name: str, video: Path, db: Path, out: Path) -> None:
     with framegrep.open(db) as library, Served(db) as served:
         lines = random.Random(0).choices(library.sightings(video), k=REPEATS)
         words, source = [max((line.text or "").split(), key=len) for line in lines], str(video)
-        times = [min(line.time, library.sources()[0].duration - 5) for line in lines]
+        # All different, since the server keeps its clips.
+        times = [min(line.time, library.sources()[0].duration - 6) + n / 25 for n, line in enumerate(lines)]
         rows: dict[str, list[Callable[[int], object]]] = {
             "search": [
                 lambda n: command("search", words[n], "--limit", 50),
