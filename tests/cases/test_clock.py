@@ -36,11 +36,11 @@ def tick(library, seconds):
 
 def test_a_day_takes_under_10_megabytes(tmp_path):
     sizes = []
-    for blocks in (4, 40):
+    for blocks in (4, 120):  # four hours, since the file varies by some free pages from run to run
         with framegrep.open(tmp_path / str(blocks)) as library:
             tick(library, 128 * blocks + 60)
         sizes.append((tmp_path / str(blocks) / "data.mdb").stat().st_size)
-    assert (sizes[1] - sizes[0]) / (36 * 128) * 86400 < 10_000_000
+    assert (sizes[1] - sizes[0]) / (116 * 128) * 86400 < 10_000_000
 
 
 def test_every_value_is_found(library):
